@@ -11,6 +11,7 @@ static const char *const names[FAIL_COUNT] = {
     [FAIL_DUPLICATE_ADDRESS] = "duplicate-address",
     [FAIL_NOT_IDLE] = "not-idle",
     [FAIL_DRAIN] = "drain",
+    [FAIL_GATE] = "gate",
     [FAIL_NAME_LOOKUP] = "name-lookup",
     [FAIL_CONNECTION_REFUSED] = "connection-refused",
     [FAIL_NO_ROUTE] = "no-route",

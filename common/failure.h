@@ -18,6 +18,7 @@ enum failure {
     FAIL_DUPLICATE_ADDRESS,
     FAIL_NOT_IDLE,
     FAIL_DRAIN,
+    FAIL_GATE,
 
     /* While connecting. */
     FAIL_NAME_LOOKUP,

@@ -168,10 +168,12 @@ libengine_a_SOURCES = \
 	engine/run/recorder.c engine/run/recorder.h \
 	engine/run/retry.c engine/run/retry.h \
 	engine/run/rollout.c engine/run/rollout.h \
+	engine/run/rollout_gate.c engine/run/rollout_results.c engine/run/rollout_state.h \
 	engine/run/schedule.c engine/run/schedule.h \
 	engine/run/secret_gate.c engine/run/secret_gate.h \
 	engine/run/shell_session.c \
 	engine/run/ssh_transport.c \
+	engine/run/status_queue.c engine/run/status_queue.h \
 	engine/run/transport.h \
 	engine/run/upload.c engine/run/upload.h \
 	engine/scheduler/ask.c engine/scheduler/ask.h \

@@ -3,6 +3,8 @@
 #include "common/text.h"
 #include "db/runs/internal.h"
 
+#define OWN_ENTRY "work = ? AND node = ? AND run <= ?"
+
 static void read_request(sqlite3_stmt *row, int column, struct run_request *request)
 {
     run_request_decode((const char *)sqlite3_column_text(row, column), request);
@@ -67,20 +69,23 @@ static int64_t store_work(struct runs *runs, const struct run_record *run)
     return sqlite3_last_insert_rowid(runs->sql.connection);
 }
 
-/* Marks nodes as excluded from a piece of work. The mark stays until a run of that work includes
- * the node. */
-static void mark_spared(struct runs *runs, int64_t work, const struct strlist *nodes)
+/* Runs a statement whose parameters are a piece of work and a node, once for each of the nodes. The
+ * list may be NULL. */
+static void mark(struct runs *runs, const char *text, int64_t work, const struct strlist *nodes)
 {
-    sqlite3_stmt *mark =
-        sql_prepare(&runs->sql, "UPDATE owed SET spared = 1 WHERE work = ? AND node = ?");
+    sqlite3_stmt *statement;
 
+    if (!nodes || !nodes->count)
+        return;
+    statement = sql_prepare(&runs->sql, text);
     FOR_EACH (node, nodes) {
-        sql_bind(&runs->sql, mark, "it", work, *node);
-        sql_next(&runs->sql, mark);
+        sql_bind(&runs->sql, statement, "it", work, *node);
+        sql_next(&runs->sql, statement);
     }
-    sqlite3_finalize(mark);
+    sqlite3_finalize(statement);
 }
 
+/* A node stays marked as spared until a run of that work includes it. */
 void owed_begin(struct runs *runs, const struct run_record *run)
 {
     sqlite3_stmt *query;
@@ -91,10 +96,11 @@ void owed_begin(struct runs *runs, const struct run_record *run)
     runs->work = store_work(runs, run);
     sql_run_with(&runs->sql,
                  "INSERT INTO owed SELECT ?1, node, run, result IN " FAILURES
-                 ", 0 FROM nodes WHERE run = ?2 AND result NOT IN " SUCCESSES
+                 ", 0, 0 FROM nodes WHERE run = ?2 AND result NOT IN " SUCCESSES
                  " ON CONFLICT (work, node) DO UPDATE SET run = excluded.run, failed = failed OR "
-                 "excluded.failed, spared = 0",
+                 "excluded.failed, spared = 0, ungated = 0",
                  "ii", runs->work, run->id);
+    mark(runs, "UPDATE owed SET ungated = 1 WHERE work = ? AND node = ?", runs->work, run->ungated);
     query = sql_prepare(&runs->sql, "SELECT id, request FROM work WHERE verb = ?");
     sql_bind(&runs->sql, query, "t", run->subcommand);
     while (sql_next(&runs->sql, query)) {
@@ -103,9 +109,10 @@ void owed_begin(struct runs *runs, const struct run_record *run)
         read_request(query, 1, &other);
         if (run_work_covers(&run->request.work, &other.work))
             *APPEND(&runs->covered) = sqlite3_column_int64(query, 0);
-        if (run->spared && (run_work_covers(&run->request.work, &other.work) ||
-                            run_work_covers(&other.work, &run->request.work)))
-            mark_spared(runs, sqlite3_column_int64(query, 0), run->spared);
+        if (run_work_covers(&run->request.work, &other.work) ||
+            run_work_covers(&other.work, &run->request.work))
+            mark(runs, "UPDATE owed SET spared = 1 WHERE work = ? AND node = ?",
+                 sqlite3_column_int64(query, 0), run->spared);
         run_request_free(&other);
     }
     sqlite3_finalize(query);
@@ -116,6 +123,11 @@ void owed_drop_settled_work(struct runs *runs)
     sql_run(&runs->sql, "DELETE FROM work WHERE NOT EXISTS (SELECT 1 FROM owed WHERE work = id)");
 }
 
+static bool gets_no_work(const struct run_record *run, const char *node)
+{
+    return run->ungated && strlist_sorted_has(run->ungated, node);
+}
+
 /* Records that a failed node owes the work. The rows may have to be created again, because another
  * run may have completed the work, on this node or on all, since this run began. */
 static void owe_again(struct runs *runs, const struct run_record *run,
@@ -124,43 +136,70 @@ static void owe_again(struct runs *runs, const struct run_record *run,
     struct run_request stored = { 0 };
     char *key = key_of(&run->request.work);
     int64_t work = find_work(runs, run, key, &stored);
+    bool owes_only_gate = node->failure == FAIL_GATE || gets_no_work(run, node->node);
 
     work = work ? work : store_work(runs, run);
     if (work != runs->work)
         *APPEND(&runs->covered) = runs->work = work;
-    sql_run_with(
-        &runs->sql,
-        "INSERT INTO owed VALUES (?, ?, ?, 1, 0) ON CONFLICT (work, node) DO UPDATE SET failed = 1",
-        "iti", work, node->node, run->id);
+    sql_run_with(&runs->sql,
+                 "INSERT INTO owed VALUES (?1, ?2, ?3, 1, 0, ?4) ON CONFLICT (work, node) DO "
+                 "UPDATE SET failed = 1, ungated = ?4",
+                 "itii", work, node->node, run->id, (int64_t)owes_only_gate);
+    /* The failure may have spoilt what another user's run of this work had done. */
+    if (!owes_only_gate && text_equal(node->result, "failed"))
+        FOR_EACH (other, &runs->covered)
+            sql_run_with(&runs->sql, "UPDATE owed SET ungated = 0 WHERE work = ? AND node = ?",
+                         "it", *other, node->node);
     run_request_free(&stored);
     free(key);
+}
+
+struct settling {
+    sqlite3_stmt *clear, *leave_gate;
+};
+
+static void run_on_entry(struct runs *runs, sqlite3_stmt *statement, int64_t work,
+                         const struct run_record *run, const struct node_record *node)
+{
+    sql_bind(&runs->sql, statement, "iti", work, node->node, run->id);
+    sql_next(&runs->sql, statement);
+}
+
+/* A node that was given no work has done nothing for the other work that the run covers. */
+static void settle(struct runs *runs, const struct settling *settling, const struct run_record *run,
+                   const struct node_record *node)
+{
+    FOR_EACH (work, &runs->covered) {
+        if (*work == runs->work && *run->request.policy.gate)
+            run_on_entry(runs, settling->leave_gate, *work, run, node);
+        else if (*work == runs->work || !gets_no_work(run, node->node))
+            run_on_entry(runs, settling->clear, *work, run, node);
+    }
 }
 
 /* A success clears what this run and earlier runs left owed. It does not clear the entry of a later
  * run that is still running, which will record its own result. */
 void owed_update(struct runs *runs, const struct run_record *run, const struct node_records *nodes)
 {
-    sqlite3_stmt *settle, *is_failure;
+    struct settling settling;
 
     if (!run->is_owed)
         return;
-    settle = sql_prepare(
-        &runs->sql,
-        "DELETE FROM owed WHERE work = ? AND node = ? AND run <= ? AND ? IN " SUCCESSES);
-    is_failure = sql_prepare(&runs->sql, "SELECT 1 WHERE ? IN " FAILURES);
+    settling.clear = sql_prepare(&runs->sql, "DELETE FROM owed WHERE " OWN_ENTRY);
+    settling.leave_gate =
+        sql_prepare(&runs->sql, "UPDATE owed SET failed = 0, ungated = 1 WHERE " OWN_ENTRY);
     FOR_EACH (node, nodes) {
-        if (node->is_provisional || (!node->report && !node->is_amendment))
+        if (node->kind == RECORD_PROVISIONAL || (node->kind == RECORD_WHOLE && !node->report))
             continue;
-        FOR_EACH (work, &runs->covered) {
-            sql_bind(&runs->sql, settle, "itit", *work, node->node, run->id, node->result);
-            sql_next(&runs->sql, settle);
-        }
-        sql_bind(&runs->sql, is_failure, "t", node->result);
-        while (sql_next(&runs->sql, is_failure))
+        if (node->kind == RECORD_GATE_PASSED)
+            run_on_entry(runs, settling.clear, runs->work, run, node);
+        else if (text_equal(node->result, "changed") || text_equal(node->result, "unchanged"))
+            settle(runs, &settling, run, node);
+        else if (text_equal(node->result, "failed") || text_equal(node->result, "unreachable"))
             owe_again(runs, run, node);
     }
-    sqlite3_finalize(settle);
-    sqlite3_finalize(is_failure);
+    sqlite3_finalize(settling.clear);
+    sqlite3_finalize(settling.leave_gate);
     if (run->ended > 0)
         owed_drop_settled_work(runs);
 }
@@ -181,6 +220,8 @@ static void read_nodes(struct runs *runs, sqlite3_stmt *query, struct owed_work 
             strlist_add(&work->failed, node);
         if (sqlite3_column_int(query, 3))
             strlist_add(&work->spared, node);
+        if (sqlite3_column_int(query, 4))
+            strlist_add(&work->ungated, node);
         work->has_earlier_runs = work->has_earlier_runs || run != work->run;
         if (run != asked && runs_is_running(runs, run))
             work->running = run;
@@ -202,7 +243,8 @@ int runs_owed(struct runs *runs, const char *subcommand, struct owed_works *work
         "LEFT JOIN runs ON runs.id = latest WHERE ?1 IS NULL OR work.verb = ?1 ORDER BY latest "
         "DESC");
     nodes = sql_prepare(&runs->sql,
-                        "SELECT node, run, failed, spared FROM owed WHERE work = ? ORDER BY node");
+                        "SELECT node, run, failed, spared, ungated FROM owed WHERE work = ? "
+                        "ORDER BY node");
     sql_bind(&runs->sql, query, "t", subcommand);
     while (sql_next(&runs->sql, query)) {
         struct owed_work *work = APPEND(works);
@@ -224,7 +266,7 @@ int runs_forget(struct runs *runs, const struct owed_work *work, const struct st
     sqlite3_stmt *forget;
 
     sql_run(&runs->sql, "BEGIN IMMEDIATE");
-    forget = sql_prepare(&runs->sql, "DELETE FROM owed WHERE work = ? AND node = ? AND run <= ?");
+    forget = sql_prepare(&runs->sql, "DELETE FROM owed WHERE " OWN_ENTRY);
     FOR_EACH (node, nodes) {
         sql_bind(&runs->sql, forget, "iti", work->id, *node, work->run);
         sql_next(&runs->sql, forget);
@@ -259,7 +301,8 @@ int runs_copy_owed(struct runs *runs, const char *node, const char *to, struct e
 {
     sql_run(&runs->sql, "BEGIN IMMEDIATE");
     sql_run_with(&runs->sql,
-                 "REPLACE INTO owed SELECT work, ?, run, failed, spared FROM owed WHERE node = ?",
+                 "REPLACE INTO owed SELECT work, ?, run, failed, spared, ungated FROM owed "
+                 "WHERE node = ?",
                  "tt", to, node);
     return runs_finish(runs, err);
 }
@@ -274,6 +317,7 @@ void owed_works_free(struct owed_works *works)
         strlist_free(&work->nodes);
         strlist_free(&work->failed);
         strlist_free(&work->spared);
+        strlist_free(&work->ungated);
     }
     free(works->items);
     *works = (struct owed_works){ 0 };

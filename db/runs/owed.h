@@ -1,7 +1,8 @@
 /* owed.h - tracks the work that nodes still owe, which is what --retry repeats.
  *
  * A node owes a run's work from the start of that run until the same work has succeeded on it, no
- * matter who runs it. Owed work is kept even after the run's record has been pruned. */
+ * matter who runs it. If the run has a gate, the node then owes only that, until it has passed.
+ * Owed work is kept even after the run's record has been pruned. */
 #pragma once
 
 #include "db/runs/runs.h"
@@ -14,10 +15,11 @@ struct owed_work {
     int64_t run;                /* the latest of those runs */
     char *command;              /* the command, as the run's record shows it */
     bool has_earlier_runs;
-    int64_t running;       /* one of those runs that is still running, or 0 */
-    struct strlist nodes;  /* sorted */
-    struct strlist failed; /* the nodes on which it was tried and failed; sorted */
-    struct strlist spared; /* the nodes that a later run of it excluded; sorted */
+    int64_t running;        /* one of those runs that is still running, or 0 */
+    struct strlist nodes;   /* sorted */
+    struct strlist failed;  /* the nodes on which it was tried and failed; sorted */
+    struct strlist spared;  /* the nodes that a later run of it excluded; sorted */
+    struct strlist ungated; /* the nodes that owe only the gate; sorted */
 };
 
 /* A list of owed work, the latest first. A zeroed struct is an empty list. */

@@ -29,9 +29,10 @@ struct run_record {
     char *command_line; /* write only: as it was typed, or NULL; see runs_command_line() */
     struct run_request request;
     bool dry;
-    bool is_owed;                 /* write only: its nodes owe its work (owed.h) */
-    const struct strlist *spared; /* write only: the excluded nodes, or NULL */
-    double began, ended;          /* seconds since 1970 */
+    bool is_owed;                  /* write only: its nodes owe its work (owed.h) */
+    const struct strlist *spared;  /* write only: the excluded nodes, or NULL */
+    const struct strlist *ungated; /* write only: sorted nodes that owe only the gate, or NULL */
+    double began, ended;           /* seconds since 1970 */
     char *phase;
     char *events;         /* the last few events, one per line */
     int64_t output_bytes; /* write only */
@@ -64,6 +65,14 @@ struct script_verdict {
     struct strlist differences; /* for VERDICT_DIFFERS and VERDICT_UNMET */
 };
 
+/* What runs_update() does with a node's record. */
+enum record_kind {
+    RECORD_WHOLE,
+    RECORD_PROVISIONAL, /* It is stored whole, but the node owes the work until an amendment. */
+    RECORD_AMENDMENT,   /* It changes only the result, the cause and the failure. */
+    RECORD_GATE_PASSED, /* It changes nothing, but the node no longer owes the gate. */
+};
+
 struct node_record {
     char *node, *result;
     char *cause;     /* why it did not succeed, or what it is doing; or NULL */
@@ -72,10 +81,8 @@ struct node_record {
     char *report; /* JSON, as from report_to_json_apart; NULL until it ends */
     struct buffer output;
     enum failure failure; /* FAIL_NONE also in the records of format 1 */
-    /* These two are write only. After a provisional result the node still owes the work. An
-     * amendment makes it final, and changes only the result, the cause and the failure. */
-    bool is_provisional, is_amendment;
-    /* These two are write only as well. A complete job was not cut short. */
+    enum record_kind kind;
+    /* These two are write only, like "kind". A complete job was not cut short. */
     struct {
         struct script_verdict *items;
         size_t count;

@@ -7,13 +7,15 @@
 #include "db/runs/internal.h"
 
 /* "key" identifies a piece of work. "failed" means that the work was tried on the node and failed,
- * and "spared" that a later run of it excluded the node. drift.c describes its own table. */
+ * "spared" that a later run of it excluded the node, and "ungated" that the work has succeeded
+ * there and only its gate has yet to pass. drift.c describes its own table. */
 #define SECOND_SCHEMA(place)                                                                       \
     "CREATE TABLE " place ".work (id INTEGER PRIMARY KEY AUTOINCREMENT, verb TEXT NOT NULL,"       \
     " user TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, command TEXT NOT NULL,"        \
     " UNIQUE (verb, user, key));"                                                                  \
     "CREATE TABLE " place ".owed (work INTEGER, node TEXT, run INTEGER NOT NULL,"                  \
-    " failed INTEGER NOT NULL, spared INTEGER NOT NULL, PRIMARY KEY (work, node)) WITHOUT ROWID;"  \
+    " failed INTEGER NOT NULL, spared INTEGER NOT NULL, ungated INTEGER NOT NULL,"                 \
+    " PRIMARY KEY (work, node)) WITHOUT ROWID;"                                                    \
     "CREATE TABLE " place ".drift (node TEXT, key TEXT, script TEXT NOT NULL,"                     \
     " origin INTEGER NOT NULL, only_steps INTEGER NOT NULL, differences TEXT NOT NULL,"            \
     " run INTEGER NOT NULL, since REAL NOT NULL, seen REAL NOT NULL, PRIMARY KEY (node, key));"

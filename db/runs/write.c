@@ -137,10 +137,10 @@ int runs_update(struct runs *runs, const struct run_record *run, const struct no
                          "began = nullif(?, 0), ended = nullif(?, 0), report = ?, "
                          "output = ?, failure = ? WHERE run = ? AND node = ?");
     FOR_EACH (node, nodes) {
-        if (node->is_amendment) {
+        if (node->kind == RECORD_AMENDMENT)
             amend(runs, run->id, node);
+        if (node->kind == RECORD_AMENDMENT || node->kind == RECORD_GATE_PASSED)
             continue;
-        }
         sql_bind(&runs->sql, statement, "tttddtbtit", node->result, node->cause, node->last_line,
                  node->began, node->ended, node->report,
                  node->output.length > LONGEST_INLINE ? NULL : &node->output,

@@ -328,9 +328,14 @@ void drain_start(struct drain *drain, int64_t run)
     require(pthread_sigmask(SIG_SETMASK, &before, NULL));
 }
 
-void drain_enlist(struct drain *drain, size_t node)
+void drain_enlist(struct drain *drain, size_t node, bool gets_no_work)
 {
+    const struct drain_takeover *takeover = &drain->request.takeover;
+
     enter(drain);
+    if (takeover->nodes && strlist_sorted_has(takeover->nodes, drain->names->items[node]))
+        drain->nodes[node].undone_run = takeover->run;
+    drain->nodes[node].gets_no_work = gets_no_work;
     drain->nodes[node].stage = DRAIN_WAITING;
     drain->nodes[node].since = clock_now();
     leave(drain, true);

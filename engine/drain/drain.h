@@ -9,12 +9,20 @@
 
 struct drain;
 
+/* The work takes back all that this run did to these nodes, so it may resume those that the run has
+ * left drained. The list is sorted, or NULL if there is no such run. */
+struct drain_takeover {
+    int64_t run;
+    const struct strlist *nodes;
+};
+
 struct drain_request {
     const char *state_dir;
     const char *work; /* any text that is equal for runs of the same work; it is not kept */
     const char *subcommand, *user;
     enum drain_effect effect;
     unsigned idle_seconds;
+    struct drain_takeover takeover;
 };
 
 /* Fails if Slurm does not answer or lacks one of the nodes. It changes nothing. The arguments must
@@ -26,7 +34,9 @@ void drain_free(struct drain *drain);
 /* Call this once, before the calls below. After a failure here, every node is refused. */
 void drain_start(struct drain *drain, int64_t run);
 
-void drain_enlist(struct drain *drain, size_t node);
+/* A node that gets no work is not drained, but is resumed if an earlier run of the work has left it
+ * drained. */
+void drain_enlist(struct drain *drain, size_t node, bool gets_no_work);
 
 /* Returns 1 if the node is idle, and then counts it as at work; 0 if it must wait; or -1. */
 int drain_take(struct drain *drain, size_t node, struct error *err);

@@ -88,6 +88,7 @@ static enum drain_action step_waiting(const struct drain_rules *rules, struct dr
 {
     bool is_ours = has_our_reason(rules, shown), is_off = has_tag(shown, OFF_TAG);
     bool is_same_work = !is_ours && has_tag(shown, rules->tag);
+    bool is_undone = node->undone_run && run_in(shown) == node->undone_run;
     bool boots = rules->effect == DRAIN_RESTARTS || rules->effect == DRAIN_SWITCHES_ON;
     bool must_wait = shown->has_jobs && rules->effect != DRAIN_SWITCHES_ON;
     bool is_closed = shown->is_drained || shown->is_down;
@@ -105,7 +106,7 @@ static enum drain_action step_waiting(const struct drain_rules *rules, struct dr
         error_named(&why, ERR_REFUSED, FAIL_BUSY,
                     "not started, because run %" PRId64 " has drained it for %s work",
                     run_in(shown), is_same_work ? "the same" : "other");
-    } else if (is_same_work || (boots && is_off)) {
+    } else if (is_same_work || is_undone || (boots && is_off)) {
         node->was_taken_over = true;
         node->was_off = is_off;
         return DRAIN_DRAIN;
@@ -120,6 +121,18 @@ static enum drain_action step_waiting(const struct drain_rules *rules, struct dr
     node->is_ours = is_ours;
     if (why.kind)
         set_fault(node, DRAIN_REFUSED, &why);
+    return DRAIN_NOTHING;
+}
+
+static enum drain_action step_without_work(const struct drain_rules *rules, struct drain_node *node,
+                                           const struct slurm_node *shown)
+{
+    if (has_tag(shown, rules->tag) && !has_our_reason(rules, shown) &&
+        !rules->is_running(rules->context, run_in(shown))) {
+        node->was_taken_over = true;
+        return DRAIN_DRAIN;
+    }
+    node->stage = DRAIN_IDLE;
     return DRAIN_NOTHING;
 }
 
@@ -150,7 +163,8 @@ enum drain_action drain_plan_step(const struct drain_rules *rules, struct drain_
         return DRAIN_NOTHING;
     }
     if (node->stage == DRAIN_WAITING || node->stage == DRAIN_IDLE)
-        return step_waiting(rules, node, shown, now);
+        return node->gets_no_work ? step_without_work(rules, node, shown)
+                                  : step_waiting(rules, node, shown, now);
     if (node->stage <= DRAIN_WORKING || node->stage == DRAIN_SETTLED)
         return DRAIN_NOTHING;
     if (node->stage == DRAIN_BOOTING)
@@ -170,6 +184,8 @@ static char *reason_to_stay(const struct drain_rules *rules, const struct drain_
 {
     if (outcome == OUTCOME_FAILED)
         return drain_plan_reason(rules, failure);
+    if (outcome < OUTCOME_FAILED && node->gets_no_work)
+        return NULL;
     if (outcome > OUTCOME_FAILED && !node->was_off)
         return node->was_taken_over
                    ? drain_plan_reason(rules, "an earlier run left its work unfinished")
@@ -190,7 +206,7 @@ void drain_plan_release(const struct drain_rules *rules, struct drain_node *node
     node->has_failed = outcome == OUTCOME_FAILED;
     node->mark = reason_to_stay(rules, node, outcome, failure);
     node->stage = node->mark ? DRAIN_MARKING : DRAIN_RESUMING;
-    if (node->mark || rules->effect == DRAIN_KEEPS_RUNNING)
+    if (node->mark || node->gets_no_work || rules->effect == DRAIN_KEEPS_RUNNING)
         return;
     if (outcome == OUTCOME_CHANGED) {
         node->stage = DRAIN_BOOTING;

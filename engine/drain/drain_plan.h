@@ -3,7 +3,8 @@
  *
  * Slurm itself remembers who drained a node, in the reason "railyard TAG run N: WORDS". TAG stands
  * for the work. A run resumes only a node with its own reason, and takes over the nodes that a dead
- * or ended run of the same work has left. So --retry needs no other record. */
+ * or ended run of the same work has left, or the run that it takes back. So --retry needs no other
+ * record. */
 #pragma once
 
 #include <stdint.h>
@@ -36,8 +37,9 @@ enum drain_stage {
 struct drain_node {
     char *slurm_name;
     enum drain_stage stage;
-    double since; /* This is when it began to wait for its jobs or its slurmd. */
-    bool is_ours, was_taken_over, was_off, has_failed;
+    double since;       /* This is when it began to wait for its jobs or its slurmd. */
+    int64_t undone_run; /* The work takes back what this run did to the node, or it is 0. */
+    bool gets_no_work, is_ours, was_taken_over, was_off, has_failed;
     char *slurmd_started;
     char *mark;
     struct error

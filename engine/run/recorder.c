@@ -160,6 +160,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
         .dry = info->dry,
         .is_owed = !info->dry && !info->is_of_server,
         .spared = info->spared,
+        .ungated = info->ungated,
         .began = date_now(),
     };
     recorder->settings = settings;
@@ -385,7 +386,7 @@ static void add_result(struct recorder *recorder, size_t node, const struct repo
     record->ended = record->began > 0 ? date_now() : 0;
     record->cause = report->cause ? xstrndup(report->cause, LONGEST_CAUSE) : NULL;
     record->failure = report->failure;
-    record->is_provisional = is_provisional;
+    record->kind = is_provisional ? RECORD_PROVISIONAL : RECORD_WHOLE;
     record->last_line = last_line_of_failure(report);
     drift_verdicts_add(&recorder->run, report, record);
     object = report_to_json_apart(
@@ -429,7 +430,13 @@ void recorder_amend(struct recorder *recorder, size_t node, enum outcome outcome
     record = add_record(recorder, node, outcome_name(outcome));
     record->cause = failure ? xstrdup(failure->text) : NULL;
     record->failure = failure ? failure->failure : FAIL_NONE;
-    record->is_amendment = true;
+    record->kind = RECORD_AMENDMENT;
+}
+
+void recorder_passed_gate(struct recorder *recorder, size_t node)
+{
+    if (!recorder->has_given_up)
+        add_record(recorder, node, "")->kind = RECORD_GATE_PASSED;
 }
 
 void recorder_mark_end(struct recorder *recorder)

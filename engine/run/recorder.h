@@ -21,6 +21,9 @@ struct run_info {
      * recorder. */
     const struct strlist *spared;
     const char *command_line; /* This may be NULL. */
+    /* These nodes get no work, since they owe only the gate. The list is sorted, and otherwise like
+     * "spared". */
+    const struct strlist *ungated;
 };
 
 /* Starts a record and prunes old ones; for a boot, the first flush does both. "nodes" must outlive
@@ -47,6 +50,9 @@ void recorder_ended_provisionally(struct recorder *recorder, size_t node,
  */
 void recorder_amend(struct recorder *recorder, size_t node, enum outcome outcome,
                     const struct error *failure);
+
+/* In a run with a gate, a node that has succeeded owes the gate until this call. */
+void recorder_passed_gate(struct recorder *recorder, size_t node);
 
 /* Writes what has happened since the last call. Call this about once per second. If another
  * program has locked the file, the write is left for the next call. */

@@ -33,6 +33,7 @@ static int drop_undefined(struct db *db, struct owed_works *works, struct error 
         keep_defined(db, &work->nodes);
         keep_defined(db, &work->failed);
         keep_defined(db, &work->spared);
+        keep_defined(db, &work->ungated);
         list = work->nodes.count ? works : &gone;
         *APPEND(list) = *work;
     }
@@ -172,6 +173,22 @@ static void choose_work(struct retry *retry, const struct run_work *given,
                 retry->owed = work;
 }
 
+/* A retry never repeats work that has succeeded on a node. Different work is a correction, and goes
+ * to a node that the gate has rejected, but not to one that the gate has yet to test. */
+static void take_node(struct retry *retry, const struct run_work *given, const char *node)
+{
+    const struct owed_work *owed = retry->owed;
+    bool is_ungated = !retry->query.only_checks && strlist_sorted_has(&owed->ungated, node);
+    bool is_same_work = !given || run_work_equal(given, &owed->request.work);
+
+    if (is_ungated && !is_same_work && !strlist_sorted_has(&owed->failed, node))
+        strlist_add(&retry->passed_over, node);
+    else
+        strlist_add(&retry->nodes, node);
+    if (is_ungated && is_same_work)
+        strlist_add(&retry->ungated, node);
+}
+
 static int choose_nodes(struct retry *retry, const struct run_work *given,
                         const struct reach *reach, struct error *err)
 {
@@ -190,7 +207,7 @@ static int choose_nodes(struct retry *retry, const struct run_work *given,
         return 0;
     FOR_EACH (node, &retry->owed->nodes) {
         if (reaches(reach, retry->owed, *node))
-            strlist_add(&retry->nodes, *node);
+            take_node(retry, given, *node);
         else if (strlist_sorted_has(&retry->owed->spared, *node))
             strlist_add(&retry->spared, *node);
         else
@@ -265,6 +282,15 @@ static int explain_no_work(const struct retry *retry, struct strlist *notes, str
                          : "the nodes that owe work are all in site.excludenodes");
 }
 
+static void note_ungated(const struct strlist *nodes, const char *words, struct strlist *notes)
+{
+    char *range = noderange_fold(nodes);
+
+    if (nodes->count)
+        strlist_addf(notes, "%s: %s", range, words);
+    free(range);
+}
+
 static int take_up_work(const struct retry *retry, struct run_request *request,
                         struct strlist *notes, struct error *err)
 {
@@ -278,6 +304,14 @@ static int take_up_work(const struct retry *retry, struct run_request *request,
                          "give %s of run %" PRId64
                          " again, because a run's record does not store that",
                          query->needed_again, retry->owed->run);
+    note_ungated(&retry->ungated, "the work is done, and is not repeated; only the gate is owed",
+                 notes);
+    note_ungated(&retry->passed_over,
+                 "left out, since the earlier work has succeeded there and only its gate is owed",
+                 notes);
+    if (!retry->nodes.count && retry->passed_over.count)
+        return error_set(err, ERR_NOT_FOUND,
+                         "no node owes this work; to run the gate, give the earlier work");
     if (!retry->nodes.count && retry->spared.count && !query->range) {
         note_spared(&retry->spared, notes);
         return error_set(err, ERR_NOT_FOUND, "the nodes to try again are all excluded");
@@ -364,6 +398,8 @@ void retry_free(struct retry *retry)
     owed_works_free(&retry->all);
     run_records_free(&retry->last);
     strlist_free(&retry->nodes);
+    strlist_free(&retry->ungated);
+    strlist_free(&retry->passed_over);
     strlist_free(&retry->excluded);
     strlist_free(&retry->left_out);
     strlist_free(&retry->spared);

@@ -20,8 +20,9 @@ char *owed_describe(const struct owed_work *work) NEVER_NULL;
 struct retry_query {
     const char *state_dir, *subcommand, *user;
     const char *range; /* This is the noderange before --retry, or NULL. */
-    bool
-        gives_work; /* The command line says what to do; otherwise the latest owed work is meant. */
+    /* The command line says what to do; otherwise the latest owed work is meant. */
+    bool gives_work;
+    bool only_checks; /* A check looks at every node, even at one that owes only the gate. */
 
     /* If the record cannot hold the work, this names what must be given again, such as "the
      * command". Otherwise it is NULL. */
@@ -31,6 +32,7 @@ struct retry_query {
 /* A zeroed retry is empty. The lists of nodes are sorted. */
 struct retry {
     struct strlist nodes;    /* These nodes are to be worked on. */
+    struct strlist ungated;  /* Those of them that owe only the gate get no work. */
     struct strlist excluded; /* The retry's own noderange excludes these nodes with "-". */
 
     /* The rest is private to retry.c. */
@@ -40,8 +42,9 @@ struct retry {
     const struct owed_work *owed; /* This is the work that is taken up, or NULL. */
     struct strlist left_out; /* These owe it too, but the range or site.excludenodes omits them. */
     struct strlist spared;   /* These owe it too, but a later run of it excluded them. */
-    bool is_other_work;      /* The nodes get other work than they owe. */
-    bool repeats_last_run;   /* The work that was given is that of the user's last run. */
+    struct strlist passed_over; /* These owe only the gate of work that differs from the given. */
+    bool is_other_work;         /* The nodes get other work than they owe. */
+    bool repeats_last_run;      /* The work that was given is that of the user's last run. */
 };
 
 /* Chooses the nodes, and completes *request with the owed work and with the pacing flags that the

@@ -41,6 +41,7 @@ struct rollout_observer {
 /* Runs the rollout. Every node is reported as ended, even if it was skipped. After SIGINT,
  * SIGTERM or SIGHUP, the running nodes end as failed. Returns 0, or -1 with *err set, either
  * before began() and before any node is contacted, or at the end if the nodes' status cannot be
- * stored, their rails turn out to be miscabled, or the gate has failed. */
+ * stored, their rails turn out to be miscabled, or a gate has given no verdict. The nodes
+ * that a gate rejects have failed. */
 int rollout_run(const struct settings *settings, const struct rollout *rollout,
                 const struct rollout_observer *observer, struct error *err);

@@ -77,6 +77,11 @@ static void on_event(void *context, const struct report *report, const struct ev
         schedule->handlers->event(schedule->context, node_of(context), report, event);
 }
 
+static bool is_canary_place(const struct schedule_state *state, size_t place)
+{
+    return place >= state->schedule->policy.ungated.count && place < state->canary_end;
+}
+
 static void extend_wave(struct schedule_state *state, size_t end)
 {
     const struct schedule *schedule = state->schedule;
@@ -84,7 +89,7 @@ static void extend_wave(struct schedule_state *state, size_t end)
     for (; state->wave_end < end; state->wave_end++) {
         size_t node = state->order[state->wave_end];
 
-        state->slots[node].is_canary = state->wave_end < state->canary_end;
+        state->slots[node].is_canary = is_canary_place(state, state->wave_end);
         if (schedule->handlers->enlisted)
             schedule->handlers->enlisted(schedule->context, node);
     }
@@ -167,6 +172,18 @@ static void end_unstarted(struct node_slot *slot, const struct job *job, enum ou
     report_free(&report);
 }
 
+/* The report never gets an END, since it shows nothing of the node's state. */
+static void end_without_work(struct node_slot *slot, const struct job *job)
+{
+    struct report report;
+
+    debug_log("%s: not started; only the gate is owed", job->node);
+    report_init(&report, job, NULL);
+    report.outcome = OUTCOME_UNCHANGED;
+    on_end(slot, &report);
+    report_free(&report);
+}
+
 /* "refusal" is NULL unless may_start() has refused the node. */
 static void start_node(struct schedule_state *state, size_t node, const struct error *refusal)
 {
@@ -187,6 +204,8 @@ static void start_node(struct schedule_state *state, size_t node, const struct e
         *APPEND(&state->waiting) = (struct waiting_node){ node, task.names.awaited };
     } else if (result < 0) {
         end_unstarted(slot, &task.job, OUTCOME_FAILED, &err);
+    } else if (rollout_policy_is_ungated(&schedule->policy, node)) {
+        end_without_work(slot, &task.job);
     } else {
         if (!task.job.scripts.count)
             replace_canary(slot);
@@ -253,12 +272,16 @@ static char *name_batch(struct schedule_state *state)
 static void open_wave(struct schedule_state *state)
 {
     const struct schedule *schedule = state->schedule;
-    bool is_canary = state->next < state->canary_end;
+    bool is_canary = is_canary_place(state, state->next);
 
-    state->wave = is_canary ? xstrdup("canary")
-                  : rollout_policy_has_batches(&schedule->policy)
-                      ? name_batch(state)
-                      : xstrdup(state->canary_end ? "after the canary" : "all nodes");
+    if (state->next < schedule->policy.ungated.count)
+        state->wave = xstrdup("the earlier work");
+    else if (is_canary)
+        state->wave = xstrdup("canary");
+    else if (rollout_policy_has_batches(&schedule->policy))
+        state->wave = name_batch(state);
+    else
+        state->wave = xstrdup(schedule->policy.canary ? "after the canary" : "all nodes");
     state->wave_start = state->next;
     enter_phase(state, xstrdup(state->wave));
     extend_wave(state, is_canary ? state->canary_end
@@ -275,9 +298,10 @@ static bool close_wave(struct schedule_state *state)
     struct error why;
 
     check_failure_limit(state);
-    if (failures && state->next < schedule->count && !state->batch)
+    if (failures && state->next < schedule->count && is_canary_place(state, state->wave_start))
         halt(state, xstrdup("a canary did not succeed"));
-    else if (failures && state->next < schedule->count && schedule->policy.max_failures == SIZE_MAX)
+    else if (failures && state->next < schedule->count &&
+             (!state->batch || schedule->policy.max_failures == SIZE_MAX))
         halt(state,
              xasprintf("%zu node%s failed in %s", failures, failures == 1 ? "" : "s", state->wave));
     if (!state->halt && schedule->handlers->wave_ended)
@@ -419,10 +443,11 @@ int schedule_run(const struct settings *settings, const struct schedule *schedul
                  struct error *err)
 {
     static const struct transport_handlers handlers = { .event = on_event, .ended = on_end };
-    size_t nodes = schedule->count, canary = schedule->policy.canary;
+    size_t nodes = schedule->count,
+           canary_end = schedule->policy.ungated.count + schedule->policy.canary;
     struct schedule_state state = { .schedule = schedule,
                                     .loop = ev_loop_new(EVFLAG_NOENV),
-                                    .canary_end = canary < nodes ? canary : nodes };
+                                    .canary_end = canary_end < nodes ? canary_end : nodes };
     int result = -1;
 
     if (!state.loop)

@@ -1,11 +1,12 @@
 /* schedule.h - the one loop that decides when each node of a command starts, whatever the
  * transport.
  *
- * It keeps at most "fanout" nodes running, and works in waves: the canaries, and then each batch or
- * all other nodes. It starts no more nodes after too many failures or a signal. A node that was
- * unreachable has had nothing done to it, so it is no canary and counts as no failure here. Nodes
- * are numbered from 0 and start in the order of batches.h, except that others may pass one that has
- * to wait. It stores nothing: rollout.h adds the run record and the nodes' status. */
+ * It keeps at most "fanout" nodes running, and works in waves: the nodes that owe only a gate, the
+ * canaries, and then each batch or all other nodes. It starts no more nodes after too many failures
+ * or a signal. A node that was unreachable has had nothing done to it, so it is no canary and
+ * counts as no failure here. Nodes are numbered from 0 and start in the order of batches.h, except
+ * that others may pass one that has to wait. It stores nothing: rollout.h adds the run record and
+ * the nodes' status. */
 #pragma once
 
 #include "engine/run/batches.h"

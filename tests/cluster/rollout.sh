@@ -159,14 +159,69 @@ test_racks_go_one_by_one_through_the_gate() {
     [[ ! -e gated ]]
     touch shut.n4
     run updatenode all step --batch-by rack --gate "$gate" --json
-    equal "$status $(results)" '1 n1 skipped,n2 changed,n3 changed,n4 changed,n5 skipped,n6 unreachable'
+    equal "$status $(results)" '2 n1 skipped,n2 changed,n3 changed,n4 changed,n4 failed,n5 skipped,n6 unreachable'
     contains "$err" 'updatenode: gate: looked'
-    contains "$err" 'stopped: after batch 2 of 3 (rack=r9): the gate exited with code 1'
+    contains "$err" 'stopped: the gate exited with code 1 after batch 2 of 3 (rack=r9)'
     equal "$(<gated)" $'batch 1 of 3 (rack=r2): n2,n3/n6\nbatch 2 of 3 (rack=r9): n4/'
-    touch shut.n1,n5
+    equal "$(status_of n4) $(railyard diagnose --json | jq -r '.causes[] | select(.nodes == "n4").failure')" 'failed gate'
     fails updatenode n1-n5 --retry --json
-    equal "$(results)" 'n1 changed,n5 changed'
+    equal "$(results)" 'n1 skipped,n4 failed,n4 unchanged,n5 skipped'
+    rm shut.n4 gated
+    succeeds updatenode n1-n5 --retry --json
+    equal "$(results) $(status_of n4)" 'n1 changed,n4 unchanged,n5 changed synced'
+    equal "$(<gated)" $'the earlier work: n4/\nbatch 1 of 1 (rack=r10): n1,n5/'
     contains "$(railyard runs -n 1)" '--retry --batch-by rack --gate ... -P step'
+    contains "$(railyard runs --owed)" '(owed by n6)'
+}
+
+# counts: how often the command "counted" has succeeded on each node.
+counted='[ ! -e /tmp/bad ] && echo >>/tmp/count'
+counts() { for node in n1 n2 n3 n4; do on $node sh -c 'cat /tmp/count 2>/dev/null | wc -l'; done | xargs; }
+clear_counts() { for node in n1 n2 n3 n4; do on $node rm -f /tmp/count /tmp/bad; done; }
+
+test_retry_gates_what_a_failed_batch_has_done_and_repeats_none_of_it() {
+    clear_counts
+    on n2 touch /tmp/bad
+    fails xdsh n1-n4 --batch 2 --gate 'echo "$RAILYARD_NODES" >>gated; test ! -e shut' "$counted"
+    contains "$err" 'n1: the work is done, but the gate has not tested it'
+    contains "$(railyard runs --owed)" 'owed by n[1-4]; only the gate by n1)'
+    contains "$(railyard diagnose)" '1 ungated: n1'
+    on n2 rm /tmp/bad
+    touch shut
+    fails xdsh --retry --canary 1 "$counted"
+    equal "$(counts)" '1 0 0 0'
+    rm shut
+    chdef -t node -o n1 -n n9 && chdef -t node -o n9 -n n1
+    succeeds xdsh --retry "$counted"
+    equal "$(counts) $(xargs <gated) $(railyard runs --owed)" '1 1 1 1 n1 n1 n2 n3,n4 '
+}
+
+test_a_corrected_command_goes_to_the_rejected_nodes_but_not_to_the_untested() {
+    clear_counts
+    fails xdsh n1,n2 --batch 1 --gate false "$counted"
+    succeeds xdsh --retry --gate true "$counted;"
+    equal "$(counts)" '2 1 0 0'
+    railyard runs --forget all
+    on n4 touch /tmp/bad
+    fails xdsh n3-n5 --batch 2 --gate true "$counted"
+    succeeds xdsh n3,n4 --retry "rm -f /tmp/bad; $counted"
+    contains "$err" 'n3: left out'
+    equal "$(counts)" '2 1 1 1'
+    succeeds xdsh n3 --retry --gate '' "$counted"
+    equal "$(counts) $(railyard runs --owed --json | jq -c '[.nodes, .ungated]')" '2 1 1 1 ["n[4-5]",null]'
+}
+
+test_a_gate_alone_settles_no_other_work_and_no_drift() {
+    postscript checked <<<$'# railyard: check\n[[ ! $BAD ]] || { railyard-changed x; [[ $RAILYARD_DRY_RUN ]]; }'
+    fails updatenode n1 step,checked --gate 'test -e open'
+    chdef -t site bad=n2
+    fails updatenode n1 checked
+    fails updatenode n1 --retry -P step,checked --check
+    touch open
+    succeeds updatenode n1 --retry -P step,checked --json
+    equal "$(jq -c '[.result, .scripts]' <<<"$out")" '["unchanged",[]]'
+    equal "$(railyard runs --owed --json | jq -r .command)" 'updatenode n1 -P checked'
+    equal "$(railyard status n1 --json | jq -r '.drift[].script')" checked
 }
 
 test_a_gate_that_prints_much_does_not_fill_the_memory() {
@@ -174,13 +229,29 @@ test_a_gate_that_prints_much_does_not_fill_the_memory() {
         while [ "$(stat -Lc %s /proc/$$/fd/1)" -gt 2000000 ]; do sleep 0.1; done' true
 }
 
-test_a_signal_ends_the_gate() {
-    xdsh n1,n2 --batch 1 --gate 'echo $$ >gate; exec sleep 600' true 2>said &
+test_a_gate_that_was_interrupted_or_killed_is_repeated() {
+    local gate='echo "$RAILYARD_NODES" >>gated; [ -e open ] || { echo $$ >gate; exec sleep 600; }'
+    clear_counts
+    xdsh n1,n2 --batch 1 --gate "$gate" "$counted" 2>said &
     soon test -s gate
     kill -TERM $!
     fails wait $!
     fails kill -0 "$(<gate)"
     contains "$(<said)" '1 skipped: n2'
+    rm gate
+    xdsh --retry "$counted" &
+    soon test -s gate
+    kill -KILL $! "$(<gate)"
+    run wait $!
+    rm gate
+    xdsh n1 --retry "$counted" 2>said &
+    soon test -s gate
+    kill -TERM $!
+    fails wait $!
+    contains "$(<said)" 'interrupted before its last gate ended'
+    touch open
+    succeeds xdsh --retry "$counted"
+    equal "$(counts) $(xargs <gated)" '1 1 0 0 n1 n1 n1 n1 n2'
 }
 
 test_stop_on_error_skips_the_later_scripts_of_that_node() {

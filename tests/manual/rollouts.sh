@@ -22,7 +22,7 @@ test_the_guide() {
     start_job n1 && start_job n3
     (soon diagnosis_has 'waiting for jobs to end' && end_job n1) &
     SUDO_USER=operator play "$(guide_blocks "$TOP/docs/rollouts.md")"
-    ((played == 18))
+    ((played == 17))
     contains "$out" '  operator  chdef n1,n2 rack=r1'
     contains "$(railyard runs --node n2)" '  operator  updatenode compute --batch-by rack --gate ... --drain -F  (failed: '
     for node in n1 n2 n3 n4; do cmp before "$(root_of $node)/etc/slurm/slurm.conf"; done

@@ -146,6 +146,35 @@ test_a_node_owes_its_work_until_it_is_resumed() {
     soon states_are 'idle idle idle idle'
 }
 
+test_what_the_gate_rejects_is_drained_again_and_a_retry_waits_for_no_job() {
+    local gate='sinfo -h -n "$RAILYARD_NODES" -t drain -o %N >>drained; test -e open'
+    scontrol update nodename=n2 state=drain reason='bad fan'
+    run updatenode all step --drain --batch 3 --gate "$gate"
+    equal "$status $(states) $(reason_of n2)" '3 drained drained drained idle bad fan'
+    contains "$(reason_of n1)" 'run 1: updatenode failed: the work is done, but the gate exited with code 1'
+    fails updatenode --retry
+    equal "$(states)" 'drained drained drained idle'
+    scontrol update nodename=n3 state=resume
+    start_job n3
+    touch open
+    succeeds updatenode --retry
+    soon states_are 'idle drained mixed idle'
+    equal "$(xargs <drained) $(railyard runs --owed)" 'n2 n2 n2 '
+}
+
+test_a_rollback_resumes_only_a_node_whose_work_it_takes_back_whole() {
+    echo new >conf
+    echo "$PWD/conf -> /srv/t/conf" >list
+    mkdef -t osimage compute imagetype=linux "synclists=$PWD/list"
+    chdef all provmethod=compute
+    chdef n2 postscripts=step
+    fails updatenode n1,n2 -F -P --drain --gate false
+    succeeds railyard rollback 1 --drain
+    soon states_are 'idle drained idle idle'
+    contains "$err" 'n2: stays drained in Slurm'
+}
+
+full_only test_a_rollback_resumes_only_a_node_whose_work_it_takes_back_whole
 full_only test_other_work_keeps_off_a_node_that_a_live_run_will_resume
 full_only test_a_node_owes_its_work_until_it_is_resumed test_what_an_administrator_does_meanwhile_stands \
     test_nothing_is_touched_unless_slurm_has_every_node test_a_suspended_job_counts_and_a_busy_node_is_skipped_at_the_timeout

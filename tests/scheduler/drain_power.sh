@@ -77,4 +77,27 @@ test_rinstall_waits_for_the_jobs_and_each_batch_for_its_slurmd() {
     equal "$(states) $(changes n1)$(railyard runs --owed)" 'idle idle '
 }
 
+test_a_retry_after_the_gate_resets_nothing_and_approves_nothing() {
+    mkdir tftp
+    make_image compute "$PWD/image"
+    chdef -t site "tftpdir=$PWD/tftp" "xcatconfdir=$PWD"
+    mkdef -t network boot net=10.99.0.0 mask=255.255.0.0
+    chdef n1 provmethod=compute netboot=xnba mac=02:00:00:00:00:01
+    rinstall n1 --drain --gate 'test -e open' &>said &
+    running=$!
+    boots n1
+    fails wait $running
+    equal "$(states)" 'drained idle'
+    rm -r tftp/*
+    touch open
+    succeeds rinstall --retry
+    equal "$(changes n1) $(ls tftp)$(railyard runs --owed)" 'boot Pxe,reset 1 '
+    soon states_are 'idle idle'
+
+    fails rpower n2 off --drain --gate false
+    succeeds rpower --retry off --gate true
+    equal "$(states) $(changes n2)" 'idle drained power 0'
+    contains "$(reason_of n2)" 'powered off'
+}
+
 run_tests

@@ -114,12 +114,16 @@ static int set_states(const struct power_cmd *power, const char *state, struct e
 {
     const struct remote_cmd *remote = power->remote;
     const int output = remote->style.json ? dup(STDOUT_FILENO) : -1;
-    int result;
+    struct strlist nodes = { 0 };
+    int result = 0;
 
+    FOR_EACH (node, &power->targets.nodes)
+        if (!strlist_sorted_has(&remote->retry.ungated, *node))
+            strlist_add(&nodes, *node);
     if (remote->style.json && (output < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
         result = error_errno(err, "cannot redirect the output of nodeset");
-    else
-        result = nodeset_for(remote->command, &power->targets.nodes, state,
+    else if (nodes.count)
+        result = nodeset_for(remote->command, &nodes, state,
                              remote->style.json || remote->style.fold || remote->style.only_changes,
                              err);
     if (fflush(stdout) != 0 && result == 0)
@@ -129,6 +133,7 @@ static int set_states(const struct power_cmd *power, const char *state, struct e
             result = error_errno(err, "cannot restore the output");
         close(output);
     }
+    strlist_free(&nodes);
     return result;
 }
 

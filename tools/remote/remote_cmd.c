@@ -27,6 +27,7 @@ static int read_retry(struct remote_cmd *remote, const struct remote_cmd_ops *op
                                        .user = remote->user,
                                        .range = remote->nodes.range,
                                        .gives_work = gives_work,
+                                       .only_checks = remote->mode == JOB_CHECK,
                                        .needed_again = ops->needed_again };
 
     remote->nodes.among = &remote->retry.nodes;
@@ -149,8 +150,13 @@ static int run(struct remote_cmd *remote, const char *shown, struct error *err)
     /* These notes are printed after the run. */
     if (remote->mode == JOB_APPLY)
         retry_note_remaining(&remote->retry, &remote->request, &remote->notes);
-    *info = (struct run_info){ remote->subcommand->name,  remote->user,    command, remote->request,
-                               remote->mode != JOB_APPLY, .spared = spared };
+    *info = (struct run_info){ remote->subcommand->name,
+                               remote->user,
+                               command,
+                               remote->request,
+                               remote->mode != JOB_APPLY,
+                               .spared = spared,
+                               .ungated = &remote->retry.ungated };
     info->command_line = line = shell_line_of(remote->command->argc, remote->command->argv);
     remote->style.changed = result_word_for_changed(&info->request, info->dry);
     printer = printer_create(&remote->style);

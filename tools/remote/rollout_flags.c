@@ -155,6 +155,19 @@ static int read_batch_keys(const char *state_dir, const char *attribute,
     return result < 0 ? error_prefix(err, "--batch-by") : 0;
 }
 
+static void mark_ungated(struct remote_cmd *remote, const struct strlist *nodes)
+{
+    struct rollout_policy *policy = &remote->rollout.policy;
+
+    if (!remote->retry.ungated.count)
+        return;
+    policy->ungated.has = remote->is_ungated = xcalloc(nodes->count, sizeof(bool));
+    for (size_t i = 0; i < nodes->count; i++) {
+        remote->is_ungated[i] = strlist_sorted_has(&remote->retry.ungated, nodes->items[i]);
+        policy->ungated.count += remote->is_ungated[i];
+    }
+}
+
 static int check_gate(const struct rollout_policy *policy, const struct strlist *nodes,
                       struct error *err)
 {
@@ -182,6 +195,7 @@ static int open_drain(struct remote_cmd *remote, const struct strlist *nodes, st
         .subcommand = remote->subcommand->name,
         .user = remote->user,
         .effect = remote->effect,
+        .takeover = remote->takeover,
         .idle_seconds = (unsigned)number_or(remote->request.policy.flags[POLICY_DRAIN_TIMEOUT],
                                             LONGEST_TIME_LIMIT),
     };
@@ -201,6 +215,7 @@ int rollout_policy_apply(struct remote_cmd *remote, const struct strlist *nodes,
         return 0;
     rollout->policy = policy_in_force(given, (size_t)remote->settings.ssh.fanout);
     rollout->policy.batch_keys = *given->batch_by ? &remote->batch_keys : NULL;
+    mark_ungated(remote, nodes);
     if ((*given->batch_by && read_batch_keys(remote->settings.state_dir, given->batch_by, nodes,
                                              &remote->batch_keys, err) < 0) ||
         (*given->gate && check_gate(&rollout->policy, nodes, err) < 0) ||
@@ -222,6 +237,8 @@ void rollout_policy_release(struct remote_cmd *remote)
     remote->rollout.drain = NULL;
     remote->rollout.policy = (struct rollout_policy){ 0 };
     strlist_free(&remote->batch_keys);
+    free(remote->is_ungated);
+    remote->is_ungated = NULL;
 }
 
 char *rollout_policy_describe(const struct run_policy *given)

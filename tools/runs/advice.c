@@ -20,6 +20,8 @@ static const char *const advice[FAIL_COUNT] = {
     [FAIL_NOT_IDLE] =
         "nothing was run on these nodes; see their jobs with 'squeue -w {range}', then {again}",
     [FAIL_DRAIN] = "see their state with 'sinfo -R' and 'scontrol show node {range}', then {again}",
+    [FAIL_GATE] = "to repeat only the gate and go on, {again}; if the change was wrong, correct it "
+                  "and give the command again without --retry, or see 'railyard rollback'",
     [FAIL_INTERRUPTED] = "the script that was running may have finished; to continue, {again}",
     [FAIL_RUN_DIED] = "the run died before it recorded how these nodes ended; to continue, {again}",
     [FAIL_BAD_DEFINITION] = "correct what 'railyard check {range}' reports, then {again}",

@@ -116,16 +116,23 @@ static json_t *describe_bucket(const struct run_record *run, bool is_latest,
     return object;
 }
 
+/* "left_out" are the nodes that owe the run's work but were not part of the run. */
 static json_t *describe_causes(const struct run_record *run, bool is_latest,
                                const struct node_records *nodes, const struct strlist *left_out,
-                               const struct strlist *spared)
+                               const struct owed_work *owed)
 {
     json_t *causes = json_must(json_array());
+    const struct strlist *spared = &owed->spared;
     struct node_bucket *buckets = NULL;
 
-    FOR_EACH (node, nodes)
+    FOR_EACH (node, nodes) {
         if (!result_is_success(node->result))
             gather(&buckets, run, node);
+        else if (!owed->running && owed->run == run->id &&
+                 strlist_sorted_has(&owed->ungated, node->node))
+            add_to_group(&buckets, "ungated", FAIL_GATE,
+                         "the work is done, but the gate has not tested it", node->node);
+    }
     node_buckets_sort_by_size(&buckets);
     FOR_EACH (node, left_out)
         add_to_group(
@@ -258,15 +265,15 @@ static void diagnose_run(const struct command *command, const struct run_record 
                          const struct node_records *nodes, const struct owed_works *owed)
 {
     json_t *object = records_run_to_json(run, nodes), *other_work = json_must(json_array());
-    struct owed_works others = { 0 };                /* shallow copies */
-    struct strlist left_out = { 0 }, spared = { 0 }; /* "spared" is a shallow copy */
-
+    struct owed_works others = { 0 }; /* shallow copies */
+    struct owed_work own = { 0 };     /* a shallow copy */
+    struct strlist left_out = { 0 };
     enum proof proof = proof_of_boot(run, nodes);
 
     json_put_if_set(object, "proof", proof_name(proof));
     FOR_EACH (work, owed) {
         if (is_work_of(work, run)) {
-            spared = work->spared;
+            own = *work;
             FOR_EACH (node, &work->nodes)
                 if (!nodes->count || !bsearch(*node, nodes->items, nodes->count,
                                               sizeof(*nodes->items), compare_with_record))
@@ -277,7 +284,7 @@ static void diagnose_run(const struct command *command, const struct run_record 
         }
     }
     json_put(object, "causes",
-             describe_causes(run, is_latest_owed(owed, run), nodes, &left_out, &spared));
+             describe_causes(run, is_latest_owed(owed, run), nodes, &left_out, &own));
     json_put(object, "owed", other_work);
     json_put(object, "events", describe_events(run, command->json));
     if (command->json) {

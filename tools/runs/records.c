@@ -126,11 +126,13 @@ json_t *records_owed_to_json(const struct owed_work *work)
 {
     json_t *object = json_must(json_pack("{sI, sI}", "run", (json_int_t)work->run, "count",
                                          (json_int_t)work->nodes.count));
-    char *range = noderange_fold(&work->nodes);
+    char *range = noderange_fold(&work->nodes), *ungated = noderange_fold(&work->ungated);
 
     json_put_text(object, "command", work->command);
     json_put_text(object, "user", work->user);
     json_put_text(object, "nodes", range);
+    json_put_if_set(object, "ungated", *ungated ? ungated : NULL);
+    free(ungated);
     free(range);
     return object;
 }
@@ -138,11 +140,14 @@ json_t *records_owed_to_json(const struct owed_work *work)
 void records_print_owed(const struct owed_work *work, const char *indent)
 {
     char *range = noderange_fold(&work->nodes), *spared = noderange_fold(&work->spared);
+    char *ungated = noderange_fold(&work->ungated);
 
-    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s%s%s%s)", indent, work->run,
+    terminal_say(stdout, "%s%" PRId64 "  %s  %s  (%sowed by %s%s%s%s%s%s)", indent, work->run,
                  work->user, work->command, work->running ? "going; " : "", range,
                  work->has_earlier_runs ? ", some from earlier runs" : "",
+                 *ungated ? "; only the gate by " : "", ungated,
                  work->spared.count ? "; --retry needs a noderange for the excluded " : "", spared);
+    free(ungated);
     free(spared);
     free(range);
 }

@@ -98,6 +98,7 @@ static int run_jobs(struct remote_cmd *remote, const struct run_effects *effects
     remote->rollout.targets = &targets;
     remote->rollout.fill = fill;
     remote->rollout.context = &jobs;
+    remote->takeover = (struct drain_takeover){ effects->run->id, &effects->only_files };
     remote->style.frames_scripts = true;
     shown = xasprintf("of run %" PRId64, effects->run->id);
     status = remote_cmd_run(remote, shown, err);

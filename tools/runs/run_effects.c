@@ -44,7 +44,8 @@ static void read_report(struct run_effects *effects, const struct node_record *n
                 strlist_add_once(&others, name);
         } else if (subjects) {
             kept = read_subjects(subjects, kept);
-        } else if (!kept && node->began > 0 && text_equal(node->result, "failed")) {
+        } else if (!kept && node->began > 0 && text_equal(node->result, "failed") &&
+                   !text_equal(result, "unchanged")) {
             kept = ROLLBACK_UNKNOWN;
         }
     }
@@ -52,6 +53,8 @@ static void read_report(struct run_effects *effects, const struct node_record *n
         strlist_add(&effects->nodes, node->node);
         strlist_add(&effects->kept, kept);
     }
+    if (text_equal(kept, ROLLBACK_ALL_KEPT) && !others.count)
+        strlist_add(&effects->only_files, node->node);
     if (others.count) {
         char *names = strlist_join(&others, ", ");
 
@@ -92,5 +95,6 @@ void run_effects_free(struct run_effects *effects)
 {
     strlist_free(&effects->nodes);
     strlist_free(&effects->kept);
+    strlist_free(&effects->only_files);
     node_buckets_free(&effects->scripts);
 }

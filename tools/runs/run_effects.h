@@ -9,6 +9,7 @@ struct run_effects {
     const struct run_record *run;
     struct strlist nodes;        /* Files have changed on these, or may have. They are sorted. */
     struct strlist kept;         /* This has a word of common/wire/rollback.h for each of them. */
+    struct strlist only_files;   /* Those of them on which nothing else has changed; sorted. */
     struct node_bucket *scripts; /* These scripts have changed, or may have changed, the nodes. */
 };
 

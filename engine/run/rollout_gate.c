@@ -1,0 +1,136 @@
+/* Runs the gate after each wave of a rollout, and applies its verdict to the wave's nodes. */
+#include "db/noderange/noderange.h"
+#include "engine/run/rollout_state.h"
+
+/* Warns with "RANGE: TEXT" if there are any nodes, and frees the list. */
+static void warn_of_nodes(const struct rollout_state *state, struct strlist *nodes,
+                          const char *text)
+{
+    char *range = noderange_fold(nodes), *line = xasprintf("%s: %s", range, text);
+
+    if (nodes->count)
+        rollout_warn(state, line);
+    free(line);
+    free(range);
+    strlist_free(nodes);
+}
+
+/* A wave in which no node has succeeded leaves the gate nothing to test. */
+static enum schedule_answer start(struct rollout_state *state, const char *phase,
+                                  const size_t *nodes, size_t count, struct error *err)
+{
+    struct gate_input input = { state->rollout->gate, phase, recorder_id(state->recorder) };
+    enum schedule_answer answer = SCHEDULE_GO;
+
+    for (size_t i = 0; i < count; i++)
+        strlist_add(state->nodes[nodes[i]].owes_gate ? &input.succeeded : &input.others,
+                    state->rollout->targets->nodes.items[nodes[i]]);
+    strlist_sort(&input.succeeded);
+    strlist_sort(&input.others);
+    if (input.succeeded.count) {
+        char *text = xasprintf("gate after %s", phase);
+
+        rollout_enter_phase(state, text);
+        free(text);
+        /* The gate may ask railyard how the nodes have fared. */
+        recorder_flush(state->recorder);
+        answer = status_queue_store(&state->statuses, DB_UPDATE, err) < 0 ||
+                         batch_gate_start(&state->gate, &input, err) < 0
+                     ? SCHEDULE_STOP
+                     : SCHEDULE_WAIT;
+    }
+    if (answer == SCHEDULE_STOP)
+        state->gate_fault = *err;
+    strlist_free(&input.succeeded);
+    strlist_free(&input.others);
+    return answer;
+}
+
+static void pass(struct rollout_state *state, const size_t *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (state->nodes[nodes[i]].owes_gate)
+            recorder_passed_gate(state->recorder, nodes[i]);
+        state->nodes[nodes[i]].owes_gate = false;
+    }
+}
+
+static void reject(struct rollout_state *state, const size_t *nodes, size_t count,
+                   const struct error *verdict)
+{
+    struct strlist rejected = { 0 };
+    struct error why;
+
+    error_named(&why, ERR_REFUSED, FAIL_GATE, "the work is done, but %s", verdict->text);
+    for (size_t i = 0; i < count; i++) {
+        if (!state->nodes[nodes[i]].owes_gate)
+            continue;
+        strlist_add(&rejected, state->rollout->targets->nodes.items[nodes[i]]);
+        rollout_overrule(state, nodes[i], &why);
+    }
+    warn_of_nodes(state, &rejected, why.text);
+}
+
+static enum schedule_answer await_verdict(struct rollout_state *state, const size_t *nodes,
+                                          size_t count, struct error *err)
+{
+    struct strlist output = { 0 }, lines = { 0 };
+    enum schedule_answer answer = (enum schedule_answer)batch_gate_poll(&state->gate, &output, err);
+
+    FOR_EACH (line, &output)
+        strlist_addf(&lines, "gate: %s", *line);
+    rollout_warn_of_all(state, &lines);
+    strlist_free(&output);
+    if (answer == SCHEDULE_GO)
+        pass(state, nodes, count);
+    else if (answer == SCHEDULE_STOP)
+        reject(state, nodes, count, err);
+    return answer;
+}
+
+enum schedule_answer rollout_gate_follow(struct rollout_state *state, const char *phase,
+                                         const size_t *nodes, size_t count, struct error *err)
+{
+    enum schedule_answer answer = !state->rollout->gate    ? SCHEDULE_GO
+                                  : state->gate.is_running ? await_verdict(state, nodes, count, err)
+                                                           : start(state, phase, nodes, count, err);
+
+    if (answer == SCHEDULE_STOP) {
+        struct error plain = *err;
+
+        error_format(err, plain.kind, "%s after %s", plain.text, phase);
+    }
+    return answer;
+}
+
+void rollout_gate_interrupt(struct rollout_state *state)
+{
+    struct error stuck;
+
+    if (batch_gate_stop(&state->gate, &stuck) < 0)
+        rollout_warn(state, stuck.text);
+}
+
+int rollout_gate_finish(struct rollout_state *state, struct error *err)
+{
+    const struct strlist *names = &state->rollout->targets->nodes;
+    struct strlist untested = { 0 };
+    bool have_all_succeeded = true;
+    int result = 0;
+
+    for (size_t i = 0; i < names->count; i++) {
+        if (state->nodes[i].outcome >= OUTCOME_FAILED)
+            have_all_succeeded = false;
+        else if (state->nodes[i].owes_gate)
+            strlist_add(&untested, names->items[i]);
+    }
+    if (state->gate_fault.kind) {
+        *err = state->gate_fault;
+        result = -1;
+    } else if (untested.count && have_all_succeeded) {
+        result = error_set(err, ERR_REFUSED, "the run was interrupted before its last gate ended");
+    }
+    warn_of_nodes(state, &untested,
+                  "the work is done, but the gate has not tested it; --retry starts with the gate");
+    return result;
+}
