@@ -31,6 +31,7 @@ FULL_TESTS = \
 	tests/guest/keep_netplan.sh \
 	tests/guest/keep_networkd.sh \
 	tests/guest/nfs.sh \
+	tests/fixtures/host.sh \
 	tests/fixtures/identity.sh \
 	tests/fixtures/rollout.sh \
 	tests/roots/apt.sh \

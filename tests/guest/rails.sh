@@ -90,6 +90,17 @@ test_a_node_alone_judges_its_cables_by_its_last_good_run() {
     lacks "$out" 'ib0: failed'
 }
 
+test_the_fabrics_that_an_earlier_release_has_remembered_still_count() {
+    local file
+    for file in "$TESTS_DIR"/fixtures/sets/*/fabrics.json; do
+        hardware
+        swap_cables
+        install -D -m 600 "$file" /var/lib/railyard-node/fabrics.json
+        fails configib
+        contains "$out" 'ib0 and ib1 are swapped'
+    done
+}
+
 test_cables_are_judged_only_as_far_as_the_fabric_answers() {
     hardware
     port 1 leaf 0 && port 2 leaf 0
@@ -334,6 +345,7 @@ test_a_rail_in_use_needs_disrupt() {
     equal "$(addresses ib0)" 10.36.227.5/25
 }
 
+full_only test_the_fabrics_that_an_earlier_release_has_remembered_still_count
 full_only test_cables_are_judged_only_as_far_as_the_fabric_answers test_a_renamed_adapter_at_xdr \
     test_a_virtual_function_asks_its_subnet_manager test_switches_that_have_never_answered_are_asked_only_by_a_query \
     test_an_onboard_roce_nic_is_no_adapter test_railping_proves_a_rail_and_finds_its_address_elsewhere
