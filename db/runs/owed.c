@@ -85,6 +85,32 @@ static void mark(struct runs *runs, const char *text, int64_t work, const struct
     sqlite3_finalize(statement);
 }
 
+static bool may_write_same_files(const struct run_work *a, const struct run_work *b)
+{
+    return run_work_equal(a, b) ||
+           (a->sync_files && b->sync_files && text_equal(a->digest, b->digest));
+}
+
+/* On the nodes of a rollback the work is no longer done, so they owe more than its gate. */
+static void owe_undone_work(struct runs *runs, const struct run_record *run)
+{
+    sqlite3_stmt *query = sql_prepare(&runs->sql, "SELECT id, request FROM work WHERE verb = ?");
+
+    sql_bind(&runs->sql, query, "t", run->undone->subcommand);
+    while (sql_next(&runs->sql, query)) {
+        struct run_request other;
+
+        read_request(query, 1, &other);
+        if (may_write_same_files(&run->undone->request.work, &other.work))
+            sql_run_with(&runs->sql,
+                         "UPDATE owed SET ungated = 0 WHERE work = ? AND node IN "
+                         "(SELECT node FROM nodes WHERE run = ?)",
+                         "ii", (int64_t)sqlite3_column_int64(query, 0), run->id);
+        run_request_free(&other);
+    }
+    sqlite3_finalize(query);
+}
+
 /* A node stays marked as spared until a run of that work includes it. */
 void owed_begin(struct runs *runs, const struct run_record *run)
 {
@@ -101,6 +127,8 @@ void owed_begin(struct runs *runs, const struct run_record *run)
                  "excluded.failed, spared = 0, ungated = 0",
                  "ii", runs->work, run->id);
     mark(runs, "UPDATE owed SET ungated = 1 WHERE work = ? AND node = ?", runs->work, run->ungated);
+    if (run->undone)
+        owe_undone_work(runs, run);
     query = sql_prepare(&runs->sql, "SELECT id, request FROM work WHERE verb = ?");
     sql_bind(&runs->sql, query, "t", run->subcommand);
     while (sql_next(&runs->sql, query)) {
@@ -155,7 +183,7 @@ static void owe_again(struct runs *runs, const struct run_record *run,
 }
 
 struct settling {
-    sqlite3_stmt *clear, *leave_gate;
+    sqlite3_stmt *clear, *clear_unless_ungated, *leave_gate;
 };
 
 static void run_on_entry(struct runs *runs, sqlite3_stmt *statement, int64_t work,
@@ -166,15 +194,26 @@ static void run_on_entry(struct runs *runs, sqlite3_stmt *statement, int64_t wor
 }
 
 /* A node that was given no work has done nothing for the other work that the run covers. */
+static void clear_entries(struct runs *runs, const struct settling *settling,
+                          const struct run_record *run, const struct node_record *node)
+{
+    FOR_EACH (work, &runs->covered)
+        if (*work == runs->work || !gets_no_work(run, node->node))
+            run_on_entry(runs, settling->clear, *work, run, node);
+}
+
+/* Until the run's gate has passed the node, it goes on owing the gate of any work. A node that was
+ * given no work keeps the last verdict. */
 static void settle(struct runs *runs, const struct settling *settling, const struct run_record *run,
                    const struct node_record *node)
 {
-    FOR_EACH (work, &runs->covered) {
-        if (*work == runs->work && *run->request.policy.gate)
-            run_on_entry(runs, settling->leave_gate, *work, run, node);
-        else if (*work == runs->work || !gets_no_work(run, node->node))
-            run_on_entry(runs, settling->clear, *work, run, node);
-    }
+    if (!*run->request.policy.gate)
+        clear_entries(runs, settling, run, node);
+    else if (!gets_no_work(run, node->node))
+        FOR_EACH (work, &runs->covered)
+            run_on_entry(
+                runs, *work == runs->work ? settling->leave_gate : settling->clear_unless_ungated,
+                *work, run, node);
 }
 
 /* A success clears what this run and earlier runs left owed. It does not clear the entry of a later
@@ -186,19 +225,22 @@ void owed_update(struct runs *runs, const struct run_record *run, const struct n
     if (!run->is_owed)
         return;
     settling.clear = sql_prepare(&runs->sql, "DELETE FROM owed WHERE " OWN_ENTRY);
+    settling.clear_unless_ungated =
+        sql_prepare(&runs->sql, "DELETE FROM owed WHERE NOT ungated AND " OWN_ENTRY);
     settling.leave_gate =
         sql_prepare(&runs->sql, "UPDATE owed SET failed = 0, ungated = 1 WHERE " OWN_ENTRY);
     FOR_EACH (node, nodes) {
         if (node->kind == RECORD_PROVISIONAL || (node->kind == RECORD_WHOLE && !node->report))
             continue;
         if (node->kind == RECORD_GATE_PASSED)
-            run_on_entry(runs, settling.clear, runs->work, run, node);
+            clear_entries(runs, &settling, run, node);
         else if (text_equal(node->result, "changed") || text_equal(node->result, "unchanged"))
             settle(runs, &settling, run, node);
         else if (text_equal(node->result, "failed") || text_equal(node->result, "unreachable"))
             owe_again(runs, run, node);
     }
     sqlite3_finalize(settling.clear);
+    sqlite3_finalize(settling.clear_unless_ungated);
     sqlite3_finalize(settling.leave_gate);
     if (run->ended > 0)
         owed_drop_settled_work(runs);

@@ -29,10 +29,11 @@ struct run_record {
     char *command_line; /* write only: as it was typed, or NULL; see runs_command_line() */
     struct run_request request;
     bool dry;
-    bool is_owed;                  /* write only: its nodes owe its work (owed.h) */
-    const struct strlist *spared;  /* write only: the excluded nodes, or NULL */
-    const struct strlist *ungated; /* write only: sorted nodes that owe only the gate, or NULL */
-    double began, ended;           /* seconds since 1970 */
+    bool is_owed;                    /* write only: its nodes owe its work (owed.h) */
+    const struct strlist *spared;    /* write only: the excluded nodes, or NULL */
+    const struct strlist *ungated;   /* write only: sorted nodes that owe only the gate, or NULL */
+    const struct run_record *undone; /* write only: the run that this one takes back, or NULL */
+    double began, ended;             /* seconds since 1970 */
     char *phase;
     char *events;         /* the last few events, one per line */
     int64_t output_bytes; /* write only */

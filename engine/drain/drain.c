@@ -331,10 +331,14 @@ void drain_start(struct drain *drain, int64_t run)
 void drain_enlist(struct drain *drain, size_t node, bool gets_no_work)
 {
     const struct drain_takeover *takeover = &drain->request.takeover;
+    const char *name = drain->names->items[node];
 
     enter(drain);
-    if (takeover->nodes && strlist_sorted_has(takeover->nodes, drain->names->items[node]))
-        drain->nodes[node].undone_run = takeover->run;
+    if (takeover->nodes && strlist_sorted_has(takeover->nodes, name)) {
+        drain->nodes[node].undone.items = takeover->runs;
+        drain->nodes[node].undone.count =
+            takeover->counts[strlist_sorted_find(takeover->nodes, name)];
+    }
     drain->nodes[node].gets_no_work = gets_no_work;
     drain->nodes[node].stage = DRAIN_WAITING;
     drain->nodes[node].since = clock_now();
@@ -438,6 +442,9 @@ void drain_finish(struct drain *drain, struct strlist *lines)
             (node->stage != DRAIN_UNLISTED || text_starts_with(shown->reason, DRAIN_REASON_START)))
             text = xasprintf("stays %s in Slurm: %.300s", shown->is_drained ? "drained" : "down",
                              shown->reason);
+        else if (node->fault && node->has_failed)
+            text = xasprintf("has failed, but could not be drained, and may get jobs: %s",
+                             node->fault->text);
         else if (node->fault)
             text = xasprintf("may still be drained: %s", node->fault->text);
         if (text)

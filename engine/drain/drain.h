@@ -9,11 +9,12 @@
 
 struct drain;
 
-/* The work takes back all that this run did to these nodes, so it may resume those that the run has
- * left drained. The list is sorted, or NULL if there is no such run. */
+/* The work leaves nothing of what some runs did to these nodes, so it may resume those that the
+ * runs have left drained. For nodes->items[i], these are the first counts[i] of "runs". */
 struct drain_takeover {
-    int64_t run;
-    const struct strlist *nodes;
+    const struct strlist *nodes; /* This is sorted, or NULL if there are no such runs. */
+    const int64_t *runs;
+    const size_t *counts;
 };
 
 struct drain_request {

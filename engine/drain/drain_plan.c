@@ -83,12 +83,19 @@ void drain_plan_give_up(struct drain_node *node, const struct error *why)
         set_fault(node, DRAIN_SETTLED, why);
 }
 
+static bool is_undone(const struct drain_node *node, int64_t run)
+{
+    FOR_EACH (undone, &node->undone)
+        if (*undone == run)
+            return true;
+    return false;
+}
+
 static enum drain_action step_waiting(const struct drain_rules *rules, struct drain_node *node,
                                       const struct slurm_node *shown, double now)
 {
     bool is_ours = has_our_reason(rules, shown), is_off = has_tag(shown, OFF_TAG);
     bool is_same_work = !is_ours && has_tag(shown, rules->tag);
-    bool is_undone = node->undone_run && run_in(shown) == node->undone_run;
     bool boots = rules->effect == DRAIN_RESTARTS || rules->effect == DRAIN_SWITCHES_ON;
     bool must_wait = shown->has_jobs && rules->effect != DRAIN_SWITCHES_ON;
     bool is_closed = shown->is_drained || shown->is_down;
@@ -106,7 +113,7 @@ static enum drain_action step_waiting(const struct drain_rules *rules, struct dr
         error_named(&why, ERR_REFUSED, FAIL_BUSY,
                     "not started, because run %" PRId64 " has drained it for %s work",
                     run_in(shown), is_same_work ? "the same" : "other");
-    } else if (is_same_work || is_undone || (boots && is_off)) {
+    } else if (is_same_work || is_undone(node, run_in(shown)) || (boots && is_off)) {
         node->was_taken_over = true;
         node->was_off = is_off;
         return DRAIN_DRAIN;
@@ -184,7 +191,7 @@ static char *reason_to_stay(const struct drain_rules *rules, const struct drain_
 {
     if (outcome == OUTCOME_FAILED)
         return drain_plan_reason(rules, failure);
-    if (outcome < OUTCOME_FAILED && node->gets_no_work)
+    if (outcome < OUTCOME_FAILED && node->gets_no_work && rules->effect != DRAIN_SWITCHES_OFF)
         return NULL;
     if (outcome > OUTCOME_FAILED && !node->was_off)
         return node->was_taken_over

@@ -37,8 +37,11 @@ enum drain_stage {
 struct drain_node {
     char *slurm_name;
     enum drain_stage stage;
-    double since;       /* This is when it began to wait for its jobs or its slurmd. */
-    int64_t undone_run; /* The work takes back what this run did to the node, or it is 0. */
+    double since; /* This is when it began to wait for its jobs or its slurmd. */
+    struct {
+        const int64_t *items;
+        size_t count;
+    } undone; /* The work leaves nothing of what these runs did to the node. */
     bool gets_no_work, is_ours, was_taken_over, was_off, has_failed;
     char *slurmd_started;
     char *mark;

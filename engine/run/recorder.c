@@ -161,6 +161,7 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
         .is_owed = !info->dry && !info->is_of_server,
         .spared = info->spared,
         .ungated = info->ungated,
+        .undone = info->undone,
         .began = date_now(),
     };
     recorder->settings = settings;

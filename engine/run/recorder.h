@@ -24,6 +24,7 @@ struct run_info {
     /* These nodes get no work, since they owe only the gate. The list is sorted, and otherwise like
      * "spared". */
     const struct strlist *ungated;
+    const struct run_record *undone; /* This may be NULL, and must outlive the recorder. */
 };
 
 /* Starts a record and prunes old ones; for a boot, the first flush does both. "nodes" must outlive

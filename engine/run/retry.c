@@ -179,14 +179,17 @@ static void take_node(struct retry *retry, const struct run_work *given, const c
 {
     const struct owed_work *owed = retry->owed;
     bool is_ungated = !retry->query.only_checks && strlist_sorted_has(&owed->ungated, node);
+    bool has_failed = strlist_sorted_has(&owed->failed, node);
     bool is_same_work = !given || run_work_equal(given, &owed->request.work);
 
-    if (is_ungated && !is_same_work && !strlist_sorted_has(&owed->failed, node))
+    if (is_ungated && !is_same_work && !has_failed)
         strlist_add(&retry->passed_over, node);
     else
         strlist_add(&retry->nodes, node);
     if (is_ungated && is_same_work)
         strlist_add(&retry->ungated, node);
+    if (is_ungated && is_same_work && has_failed)
+        strlist_add(&retry->rejected, node);
 }
 
 static int choose_nodes(struct retry *retry, const struct run_work *given,
@@ -399,6 +402,7 @@ void retry_free(struct retry *retry)
     run_records_free(&retry->last);
     strlist_free(&retry->nodes);
     strlist_free(&retry->ungated);
+    strlist_free(&retry->rejected);
     strlist_free(&retry->passed_over);
     strlist_free(&retry->excluded);
     strlist_free(&retry->left_out);

@@ -33,6 +33,7 @@ struct retry_query {
 struct retry {
     struct strlist nodes;    /* These nodes are to be worked on. */
     struct strlist ungated;  /* Those of them that owe only the gate get no work. */
+    struct strlist rejected; /* The last verdict on these of "ungated" was a failure. */
     struct strlist excluded; /* The retry's own noderange excludes these nodes with "-". */
 
     /* The rest is private to retry.c. */

@@ -154,11 +154,11 @@ static int finish(void *context, struct error *err)
     struct strlist lines = { 0 };
     struct error unrecorded;
 
+    if (rollout_gate_finish(state, err) < 0)
+        result = -1;
     if (state->rollout->drain)
         drain_finish(state->rollout->drain, &lines);
     rollout_warn_of_all(state, &lines);
-    if (rollout_gate_finish(state, err) < 0)
-        result = -1;
     if (recorder_finish(state->recorder, &unrecorded) < 0)
         state->observer->warn(state->observer->context, unrecorded.text);
     return status_queue_store(&state->statuses, DB_UPDATE, err) < 0 ? -1 : result;

@@ -15,6 +15,9 @@ struct rollout {
     struct run_info info;
     const char *gate;    /* This shell command runs after each wave, and may be NULL. */
     struct drain *drain; /* This is for the same nodes, and may be NULL. */
+    /* An earlier gate has rejected these nodes, so they fail unless this run's passes them. The
+     * list is sorted, or NULL. */
+    const struct strlist *rejected;
     bool stops_on_error, shows_diffs;
     bool stores_status; /* If this is set, each node's result is stored in updatestatus. */
 

@@ -111,6 +111,26 @@ void rollout_gate_interrupt(struct rollout_state *state)
         rollout_warn(state, stuck.text);
 }
 
+static void uphold_rejections(struct rollout_state *state)
+{
+    const struct strlist *names = &state->rollout->targets->nodes,
+                         *rejected = state->rollout->rejected;
+    struct strlist upheld = { 0 };
+    struct error why;
+
+    error_named(
+        &why, ERR_REFUSED, FAIL_GATE,
+        "the work is done, but the gate has rejected it before, and has not passed it since");
+    for (size_t i = 0; rejected && i < names->count; i++) {
+        if (!state->nodes[i].owes_gate || state->nodes[i].outcome >= OUTCOME_FAILED ||
+            !strlist_sorted_has(rejected, names->items[i]))
+            continue;
+        strlist_add(&upheld, names->items[i]);
+        rollout_overrule(state, i, &why);
+    }
+    warn_of_nodes(state, &upheld, why.text);
+}
+
 int rollout_gate_finish(struct rollout_state *state, struct error *err)
 {
     const struct strlist *names = &state->rollout->targets->nodes;
@@ -118,6 +138,7 @@ int rollout_gate_finish(struct rollout_state *state, struct error *err)
     bool have_all_succeeded = true;
     int result = 0;
 
+    uphold_rejections(state);
     for (size_t i = 0; i < names->count; i++) {
         if (state->nodes[i].outcome >= OUTCOME_FAILED)
             have_all_succeeded = false;

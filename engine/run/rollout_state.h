@@ -40,7 +40,7 @@ void rollout_overrule(struct rollout_state *state, size_t node, const struct err
 
 /* rollout_gate.c runs the gate after a wave, and applies its verdict to the nodes. The first is
  * wave_ended() of struct schedule_handlers. The last fails if nodes are left untested and
- * nothing else shows that. */
+ * nothing else shows that. It may drain nodes again, so it comes before drain_finish(). */
 enum schedule_answer rollout_gate_follow(struct rollout_state *state, const char *phase,
                                          const size_t *nodes, size_t count, struct error *err);
 void rollout_gate_interrupt(struct rollout_state *state);

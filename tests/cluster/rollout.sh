@@ -224,6 +224,29 @@ test_a_gate_alone_settles_no_other_work_and_no_drift() {
     equal "$(railyard status n1 --json | jq -r '.drift[].script')" checked
 }
 
+test_work_that_was_rolled_back_is_owed_again() {
+    echo new >conf
+    fails xdcp n1,n2 --batch 1 --gate 'test -e open' conf /tmp/rolled
+    fails xdcp --retry conf /tmp/rolled
+    succeeds railyard rollback 1 --dry-run
+    contains "$(railyard runs --owed)" 'only the gate by n1'
+    succeeds railyard rollback 1
+    contains "$err" 'railyard runs --forget 2'
+    touch open
+    succeeds xdcp --retry conf /tmp/rolled
+    equal "$(on n1 cat /tmp/rolled) $(on n2 cat /tmp/rolled)" 'new new'
+}
+
+test_another_run_that_the_gate_rejects_opens_no_gate() {
+    clear_counts
+    fails xdsh n1,n2 --batch 1 --gate false "$counted"
+    SUDO_USER=another fails xdsh n1 --gate false "$counted"
+    fails xdsh --retry "$counted"
+    equal "$(counts)" '2 0 0 0'
+    SUDO_USER=another succeeds xdsh n1 --gate true "$counted"
+    contains "$(railyard runs --owed)" '(owed by n2)'
+}
+
 test_a_gate_that_prints_much_does_not_fill_the_memory() {
     succeeds timeout 60 xdsh n1 --gate 'head -c 3000000 /dev/zero
         while [ "$(stat -Lc %s /proc/$$/fd/1)" -gt 2000000 ]; do sleep 0.1; done' true

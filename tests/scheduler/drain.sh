@@ -174,6 +174,52 @@ test_a_rollback_resumes_only_a_node_whose_work_it_takes_back_whole() {
     contains "$err" 'n2: stays drained in Slurm'
 }
 
+test_a_rollback_resumes_what_a_retry_has_drained_unless_that_changed_more() {
+    echo new >conf
+    printf '%s\n' '#!/bin/sh' '[ ! -e /tmp/picky ] || [ ! -e /srv/u/conf ]' >conf.post
+    printf '%s\n' "$PWD/conf -> /srv/u/conf" EXECUTE: "$PWD/conf.post" >list
+    mkdef -t osimage compute imagetype=linux "synclists=$PWD/list"
+    chdef all provmethod=compute
+    on n2 touch /tmp/picky && on n3 touch /tmp/picky
+    fails updatenode n1-n4 -F --drain --batch 3 --gate false
+    fails updatenode n2 --retry
+    fails updatenode n1 --retry
+    printf '%s\n' "$PWD/conf -> /srv/u/conf" "$PWD/list -> /srv/list" EXECUTE: "$PWD/conf.post" >list
+    fails updatenode n3 --retry
+    equal "$(states)" 'drained drained drained idle'
+    succeeds railyard rollback 1 --drain
+    soon states_are 'idle idle drained idle'
+}
+
+test_a_rejected_node_stays_rejected_if_its_next_gate_is_interrupted() {
+    fails xdsh n1 --drain --gate false true
+    xdsh --retry --gate 'echo $$ >gate; exec sleep 600' true &>said &
+    running=$!
+    soon test -s gate
+    kill -KILL $running "$(<gate)"
+    finishes 137
+    rm gate
+    xdsh --retry true &>said &
+    running=$!
+    soon test -s gate
+    kill -TERM $running
+    finishes 1
+    equal "$(states)" 'drained idle idle idle'
+    has_said 'n1: stays drained in Slurm'
+}
+
+test_a_rejected_node_that_cannot_be_drained_again_is_named() {
+    mkdir bin
+    printf '%s\n' '#!/bin/sh' "[ ! -e $PWD/refuse ] || [ \$1 != update ] || exit 1" \
+        "exec $(command -v scontrol) \"\$@\"" >bin/scontrol
+    chmod +x bin/scontrol
+    PATH=$PWD/bin:$PATH fails xdsh n1 --drain --gate 'touch refuse; false' true
+    contains "$err" 'n1: has failed, but could not be drained, and may get jobs'
+}
+
+full_only test_a_rollback_resumes_what_a_retry_has_drained_unless_that_changed_more \
+    test_a_rejected_node_stays_rejected_if_its_next_gate_is_interrupted \
+    test_a_rejected_node_that_cannot_be_drained_again_is_named
 full_only test_a_rollback_resumes_only_a_node_whose_work_it_takes_back_whole
 full_only test_other_work_keeps_off_a_node_that_a_live_run_will_resume
 full_only test_a_node_owes_its_work_until_it_is_resumed test_what_an_administrator_does_meanwhile_stands \

@@ -100,4 +100,26 @@ test_a_retry_after_the_gate_resets_nothing_and_approves_nothing() {
     contains "$(reason_of n2)" 'powered off'
 }
 
+test_diagnose_names_a_node_that_a_killed_run_has_not_resumed() {
+    rpower n1 reset --drain &>said &
+    running=$!
+    soon grep -q 'n1: waiting for slurmd' said
+    soon eval 'railyard runs 1 --json | grep -q changed'
+    kill -KILL $running
+    run wait $running
+    equal "$(railyard diagnose --json | jq -r '.causes[] | "\(.nodes) \(.failure)"')" 'n1 run-died'
+}
+
+test_a_gate_that_passes_resumes_no_node_that_is_off() {
+    start_job n1
+    rpower n1 off --drain &>said &
+    running=$!
+    soon grep -q 'n1: drained' said
+    kill -KILL $running
+    run wait $running
+    fails rpower n1 off --gate false
+    succeeds rpower --retry off --drain --gate true
+    contains "$(reason_of n1)" 'powered off'
+}
+
 run_tests

@@ -156,7 +156,8 @@ static int run(struct remote_cmd *remote, const char *shown, struct error *err)
                                remote->request,
                                remote->mode != JOB_APPLY,
                                .spared = spared,
-                               .ungated = &remote->retry.ungated };
+                               .ungated = &remote->retry.ungated,
+                               .undone = remote->undone };
     info->command_line = line = shell_line_of(remote->command->argc, remote->command->argv);
     remote->style.changed = result_word_for_changed(&info->request, info->dry);
     printer = printer_create(&remote->style);

@@ -66,8 +66,9 @@ struct remote_cmd {
         rollout; /* Its transport is the node program, unless the command sets another. */
     struct print_style style;
     enum job_mode mode;
-    enum drain_effect effect;       /* A command that switches or resets nodes sets this. */
-    struct drain_takeover takeover; /* Only a rollback sets this. */
+    enum drain_effect effect;        /* A command that switches or resets nodes sets this. */
+    const struct run_record *undone; /* Only a rollback sets this and the next. */
+    struct drain_takeover takeover;
     struct strlist batch_keys;
     bool *is_ungated;
     struct strlist notes; /* These are printed before the run. */

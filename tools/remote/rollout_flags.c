@@ -161,6 +161,7 @@ static void mark_ungated(struct remote_cmd *remote, const struct strlist *nodes)
 
     if (!remote->retry.ungated.count)
         return;
+    remote->rollout.rejected = &remote->retry.rejected;
     policy->ungated.has = remote->is_ungated = xcalloc(nodes->count, sizeof(bool));
     for (size_t i = 0; i < nodes->count; i++) {
         remote->is_ungated[i] = strlist_sorted_has(&remote->retry.ungated, nodes->items[i]);

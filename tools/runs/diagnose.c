@@ -116,6 +116,22 @@ static json_t *describe_bucket(const struct run_record *run, bool is_latest,
     return object;
 }
 
+/* Adds a node that has succeeded in the run, but is not finished. */
+static void gather_owing(struct node_bucket **buckets, const struct run_record *run,
+                         const struct owed_work *owed, const char *node)
+{
+    if (strlist_sorted_has(&owed->ungated, node))
+        add_to_group(
+            buckets, "ungated", FAIL_GATE,
+            strlist_sorted_has(&owed->failed, node)
+                ? "the work is done, but the gate has rejected it, and has not passed it since"
+                : "the work is done, but the gate has not tested it",
+            node);
+    else if (run->state == RUN_ABANDONED && run->request.policy.flags[POLICY_DRAIN].number)
+        add_to_group(buckets, "undone", FAIL_RUN_DIED,
+                     "the work has succeeded, but the node may still be drained in Slurm", node);
+}
+
 /* "left_out" are the nodes that owe the run's work but were not part of the run. */
 static json_t *describe_causes(const struct run_record *run, bool is_latest,
                                const struct node_records *nodes, const struct strlist *left_out,
@@ -129,9 +145,8 @@ static json_t *describe_causes(const struct run_record *run, bool is_latest,
         if (!result_is_success(node->result))
             gather(&buckets, run, node);
         else if (!owed->running && owed->run == run->id &&
-                 strlist_sorted_has(&owed->ungated, node->node))
-            add_to_group(&buckets, "ungated", FAIL_GATE,
-                         "the work is done, but the gate has not tested it", node->node);
+                 strlist_sorted_has(&owed->nodes, node->node))
+            gather_owing(&buckets, run, owed, node->node);
     }
     node_buckets_sort_by_size(&buckets);
     FOR_EACH (node, left_out)

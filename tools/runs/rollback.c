@@ -21,11 +21,12 @@ static void note_owed_work(struct remote_cmd *remote, const struct run_record *r
 
     if (owed_read(remote->settings.state_dir, run->subcommand, &works, &only_a_note) == 0)
         FOR_EACH (work, &works)
-            if (work->run == run->id)
+            if (text_equal(work->user, run->user) &&
+                run_work_equal(&work->request.work, &run->request.work))
                 strlist_addf(&remote->notes,
                              "'%s --retry' would still carry run %" PRId64 " on; to give it up, "
                              "run 'railyard runs --forget %" PRId64 "'",
-                             run->subcommand, run->id, run->id);
+                             run->subcommand, run->id, work->run);
     owed_works_free(&works);
 }
 
@@ -98,7 +99,10 @@ static int run_jobs(struct remote_cmd *remote, const struct run_effects *effects
     remote->rollout.targets = &targets;
     remote->rollout.fill = fill;
     remote->rollout.context = &jobs;
-    remote->takeover = (struct drain_takeover){ effects->run->id, &effects->only_files };
+    remote->undone = effects->run;
+    if (effects->runs.count)
+        remote->takeover = (struct drain_takeover){ &effects->only_files, effects->runs.items,
+                                                    effects->run_counts };
     remote->style.frames_scripts = true;
     shown = xasprintf("of run %" PRId64, effects->run->id);
     status = remote_cmd_run(remote, shown, err);
@@ -123,6 +127,8 @@ static int roll_back(struct remote_cmd *remote, const struct run_record *run, st
     struct runs *runs = status == 0 ? runs_open(remote->settings.state_dir, false, err) : NULL;
 
     status = runs ? run_effects_read(runs, has_selector ? &chosen.nodes : NULL, &effects, err) : -1;
+    if (status == 0 && remote->request.policy.flags[POLICY_DRAIN].number)
+        status = run_effects_read_retries(runs, &effects, err);
     runs_close(runs);
     if (status == 0) {
         if (means_last(remote))

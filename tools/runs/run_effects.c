@@ -65,8 +65,9 @@ static void read_report(struct run_effects *effects, const struct node_record *n
     json_decref(report);
 }
 
-int run_effects_read(struct runs *runs, const struct strlist *chosen, struct run_effects *effects,
-                     struct error *err)
+/* Returns 1 if any of the chosen nodes was part of the run, 0 if none was, or -1. */
+static int read_nodes(struct runs *runs, const struct strlist *chosen, struct run_effects *effects,
+                      struct error *err)
 {
     struct node_records nodes = { 0 };
     int result = runs_nodes(runs, effects->run->id, &nodes, err);
@@ -85,14 +86,67 @@ int run_effects_read(struct runs *runs, const struct strlist *chosen, struct run
         node_record_free(node);
     }
     node_records_free(&nodes);
-    if (result == 0 && !has_any)
+    return result < 0 ? -1 : has_any;
+}
+
+int run_effects_read(struct runs *runs, const struct strlist *chosen, struct run_effects *effects,
+                     struct error *err)
+{
+    int result = read_nodes(runs, chosen, effects, err);
+
+    if (result == 0)
         return error_set(err, ERR_NOT_FOUND, "none of these nodes was part of run %" PRId64,
                          effects->run->id);
+    return result < 0 ? -1 : 0;
+}
+
+/* Counts a later run for each node that neither it nor a run between has changed. */
+static int read_retry(struct runs *runs, const struct run_record *run, struct run_effects *effects,
+                      struct error *err)
+{
+    struct run_effects later = { .run = run };
+    struct strlist changed = { 0 };
+    int result = read_nodes(runs, &effects->only_files, &later, err);
+
+    strlist_add_all(&changed, &later.nodes);
+    for (const struct node_bucket *bucket = later.scripts; bucket; bucket = bucket->hh.next)
+        strlist_add_all(&changed, &bucket->nodes);
+    strlist_sort(&changed);
+    for (size_t i = 0; i < effects->only_files.count; i++)
+        if (effects->run_counts[i] == effects->runs.count &&
+            !strlist_sorted_has(&changed, effects->only_files.items[i]))
+            effects->run_counts[i]++;
+    *APPEND(&effects->runs) = run->id;
+    strlist_free(&changed);
+    run_effects_free(&later);
+    return result < 0 ? -1 : 0;
+}
+
+int run_effects_read_retries(struct runs *runs, struct run_effects *effects, struct error *err)
+{
+    const struct run_record *run = effects->run;
+    const struct run_filter filter = { .subcommand = run->subcommand, .not_dry = true };
+    struct run_records found = { 0 };
+    int result = runs_find(runs, &filter, &found, err);
+
+    *APPEND(&effects->runs) = run->id;
+    effects->run_counts = xcalloc(effects->only_files.count + 1, sizeof(*effects->run_counts));
+    for (size_t i = 0; i < effects->only_files.count; i++)
+        effects->run_counts[i] = 1;
+    for (size_t i = found.count; result == 0 && i > 0; i--) {
+        const struct run_record *other = &found.items[i - 1];
+
+        if (other->id > run->id && run_work_equal(&other->request.work, &run->request.work))
+            result = read_retry(runs, other, effects, err);
+    }
+    run_records_free(&found);
     return result;
 }
 
 void run_effects_free(struct run_effects *effects)
 {
+    free(effects->runs.items);
+    free(effects->run_counts);
     strlist_free(&effects->nodes);
     strlist_free(&effects->kept);
     strlist_free(&effects->only_files);
