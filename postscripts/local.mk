@@ -134,6 +134,7 @@ libnode_a_SOURCES = \
 	postscripts/network/verify/rails.c postscripts/network/verify/rails.h \
 	postscripts/network/verify/verify.c postscripts/network/verify/verify.h \
 	postscripts/runner/child.c postscripts/runner/child.h \
+	postscripts/runner/missed_report.c postscripts/runner/missed_report.h \
 	postscripts/runner/console.c postscripts/runner/console.h \
 	postscripts/runner/context.c postscripts/runner/context.h \
 	postscripts/runner/exec_dir.c postscripts/runner/exec_dir.h \

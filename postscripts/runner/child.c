@@ -15,6 +15,7 @@
 #include "common/file.h"
 #include "common/file_label.h"
 #include "common/subprocess.h"
+#include "postscripts/runner/missed_report.h"
 #include "postscripts/system/frames.h"
 #include "postscripts/system/sysfs.h"
 
@@ -30,6 +31,7 @@ struct child {
     int control[2];
     struct buffer frames;
     struct event finish;
+    struct missed_report missed;
     double limit; /* This is the time at which the child reaches its time limit. */
     bool overdue, under_watchdog;
 };
@@ -95,6 +97,8 @@ static size_t relay_output(struct child *child)
     char bytes[65536];
     ssize_t got = read(child->output[PARENT], bytes, sizeof(bytes));
 
+    if (got > 0 && child->task->script->kind == SCRIPT_CHECKED)
+        missed_report_scan(&child->missed, bytes, (size_t)got);
     if (got > 0)
         forward_event(child, &(struct event){ EVENT_OUTPUT, bytes, (size_t)got });
     else if (got == 0 || (errno != EAGAIN && errno != EINTR))
@@ -286,6 +290,8 @@ void child_run(const struct child_task *task, struct event *finish)
         code = collect(&child, task->job, &err);
         end_output(&child);
     }
+    if (!code && !child.finish.code && missed_report_found(&child.missed, &err))
+        code = 127;
     *finish = child.finish;
     if (code && task->log) {
         char *line = xasprintf("%s: failed: %s\n", task->script->words.items[0], err.text);

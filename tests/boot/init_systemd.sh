@@ -1,13 +1,13 @@
 #!/bin/bash
-# railyard init and makedns under the real systemd, with the units that the packages ship. The
-# management node is a guest.
+# railyard init, makedns and the check for drift under the real systemd, with the units that the
+# packages ship. The management node is a guest.
 # shellcheck source=setup_lib.sh
 . "$(dirname "$0")/setup_lib.sh"
 
 if [[ ! -d /run/ibvm ]]; then
     needs qemu-system-x86_64 busybox cpio
     options=()
-    for package in dnsmasq nginx apache2 ipxe; do options+=(--layer "$(layer $package)"); done
+    for package in dnsmasq nginx apache2 ipxe openssh-server; do options+=(--layer "$(layer $package)"); done
     exec "$TESTS_DIR/rigs/ibvm/ibvm" --hcas 0 --no-ipoib --systemd --timeout 1200 "${options[@]}" \
         STAGE="$STAGE" TEST_ONLY="${TEST_ONLY:-}" XDG_CACHE_HOME="${XDG_CACHE_HOME:-$HOME/.cache}" bash "$(realpath "$0")"
 fi
@@ -61,6 +61,34 @@ test_2_a_masked_unit_is_named_and_apache_can_take_over() {
     systemctl start apache2
     succeeds railyard init
     contains "$out" 'reloaded apache2'
+}
+
+is_drifted() { [[ $(railyard status self --json | jq .drifted) == true && $(units ActiveState railyard-drift) == failed ]]; }
+
+# The guest is its own node.
+test_3_the_timer_finds_drift() {
+    local deadline=$((SECONDS + 600))
+    id sshd || echo 'sshd:*:65533:65534::/run/sshd:/bin/false' >>/etc/passwd
+    sed -i 's|^root:[^:]*|root:*|' /etc/passwd
+    rm -f /root/.bashrc
+    mkdir -p /run/sshd
+    HOME=/root railyard init --interface eth1
+    cp /root/.ssh/id_ed25519.pub /root/.ssh/authorized_keys
+    ssh-keygen -q -t ed25519 -N '' -f /run/host_key
+    /usr/sbin/sshd -f /dev/null -h /run/host_key -o UsePAM=no -E /run/sshd.log
+    install -D /dev/stdin /install/postscripts/clock <<<$'#!/bin/sh\n# railyard: check\nrailyard-changed "set the clock"'
+    install -D -m 644 /dev/stdin /etc/railyard/railyard.conf <<<'ssh = { connect_timeout = 120; };'
+    chdef xcatdefaults postscripts= postbootscripts=
+    ip address add 10.1.0.2/16 dev eth1
+    mkdef self groups=all ip=10.1.0.2 postscripts=clock
+    install -D -m 644 /dev/stdin /etc/systemd/system/railyard-drift.timer.d/now.conf \
+        <<<$'[Timer]\nOnActiveSec=0\nAccuracySec=1\nRandomizedDelaySec=0'
+    systemctl daemon-reload
+    systemctl enable --now railyard-drift.timer
+    until [[ $(units ExecMainCode railyard-drift) != 0 ]] || ((SECONDS > deadline)); do sleep 1; done
+    soon is_drifted
+    contains "$(railyard status self)" 'set the clock'
+    contains "$(railyard runs --user railyard-drift)" 'updatenode all --check'
 }
 
 run_tests

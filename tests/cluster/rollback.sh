@@ -98,6 +98,15 @@ test_a_rollback_restores_all_and_runs_the_scripts() {
     succeeds railyard undo
 }
 
+test_a_rollback_brings_back_a_programs_capabilities() {
+    echo new >src/program
+    in_dir n1 'echo old >program; setcap cap_net_raw=ep program'
+    succeeds xdcp n1 src/program /srv/t/program
+    equal "$(in_dir n1 'getcap program')" ''
+    succeeds railyard rollback 1
+    equal "$(in_dir n1 'cat program; getcap program' | xargs)" 'old program cap_net_raw=ep'
+}
+
 test_undo_needs_a_number_only_after_files_have_changed() {
     postscript other <<<true
     echo new >src/conf

@@ -304,6 +304,17 @@ END
     contains "$out" 'would change: write two'
 }
 
+test_a_script_that_has_lost_the_command_does_not_pass_as_unchanged() {
+    local shell
+    for shell in bash sh; do
+        printf '%s\n' "#!/bin/$shell" '# railyard: check' 'PATH=/usr/bin:/bin' 'set -x' '$1railyard-changed "set: it"' 'exit 0' >postscripts/own
+        fails updatenode n1 own --check
+        contains "$err" 'own: it did not find railyard-changed; keep /xcatpost on its PATH'
+        succeeds updatenode n1 'own /xcatpost/' --json
+        equal "$(results)" 'n1 changed'
+    done
+}
+
 test_a_built_in_wins_unless_the_file_is_asked_for() {
     postscript confignics <<<'echo the file'
     succeeds updatenode all confignics

@@ -107,6 +107,19 @@ END
     labels_are_right
 }
 
+test_2_a_rollback_brings_back_the_old_labels() {
+    inside 'echo old | tee /srv/replaced >/srv/relabelled; chcon -t var_spool_t -l s0:c5 /srv/replaced /srv/relabelled'
+    echo old >src/old
+    printf '%s\n' '@/text -> /srv/replaced' '@/old -> /srv/relabelled' | synclist
+    succeeds updatenode n1 -F
+    equal "$(types_of /srv/{replaced,relabelled})" 'var_t var_t'
+    succeeds railyard rollback last
+    equal "$(inside 'cd /srv; cat replaced; stat -c %C replaced relabelled' | cut -d: -f3- | xargs)" \
+        'old var_spool_t:s0:c5 var_spool_t:s0:c5'
+    inside rm /srv/{replaced,relabelled}
+    labels_are_right
+}
+
 test_3_many_files_take_few_lookups() {
     local count
     mkdir -p src/many/d{1..20}
