@@ -10,6 +10,7 @@
 
 #include "common/alloc.h"
 #include "common/clock.h"
+#include "common/fd_path.h"
 #include "common/file_label.h"
 
 void atomic_file_random_name(char name[ATOMIC_FILE_NAME_SIZE])
@@ -100,13 +101,10 @@ static int close_descriptor(struct atomic_file *file)
 
 int atomic_file_close(struct atomic_file *file)
 {
-    char self[32];
-
     if (!file->is_open)
         return 0;
     if (!file->has_name) {
-        snprintf(self, sizeof(self), "/proc/self/fd/%d", file->fd);
-        if (linkat(AT_FDCWD, self, file->dir, file->tmp, AT_SYMLINK_FOLLOW) < 0)
+        if (linkat(AT_FDCWD, fd_path(file->fd).text, file->dir, file->tmp, AT_SYMLINK_FOLLOW) < 0)
             return -1;
         file->has_name = true;
     }

@@ -1,306 +1,19 @@
+/* Creates files with their labels, and checks and mends the labels of existing ones. */
 #include "common/file_label.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <limits.h>
-#include <mntent.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/fd_path.h"
 #include "common/file.h"
-#include "common/hash.h"
-#include "common/path_in_root.h"
+#include "common/label_policy.h"
 #include "common/selinux.h"
 #include "common/text.h"
-
-/* A label with many categories is long, but the kernel takes none that is longer than a page. */
-enum { LONGEST_LABEL = 4096 };
-
-/* What the policy says about one path. */
-struct policy_answer {
-    char *key;   /* This is a letter for the file's type, and then the real path. */
-    char *label; /* This is "" if the policy has none, and NULL until it has been asked. */
-    UT_hash_handle hh;
-};
-
-/* Each thread has its own, so that the node program needs no locks. */
-static _Thread_local struct label_state {
-    bool is_known, is_on, is_loaded;
-    struct strlist customizable;
-    struct pairs mounts; /* Each mount point has the value "seclabel" or "". */
-    struct policy_answer *answers;
-} state;
-
-static struct strlist inheriting_dirs;
-
-static void read_customizable_types(const char *policy)
-{
-    char *path = xasprintf("%s/contexts/customizable_types", policy);
-    struct buffer text = { 0 };
-    struct error has_none;
-
-    if (file_read(path, FILE_INPUT_LIMIT, &text, &has_none) == 0)
-        strlist_split(&state.customizable, buffer_text(&text), TEXT_BLANKS);
-    buffer_free(&text);
-    free(path);
-}
-
-bool file_labels_are_set(void)
-{
-    if (!state.is_known) {
-        bool is_disabled;
-        char *policy = selinux_find_policy("", &is_disabled);
-
-        state.is_known = true;
-        state.is_loaded = policy && selinux_is_loaded();
-        state.is_on = policy && (runs_in_chroot() ? !is_disabled : state.is_loaded);
-        if (state.is_on)
-            read_customizable_types(policy);
-        free(policy);
-    }
-    return state.is_on;
-}
-
-void file_label_forget(void)
-{
-    struct policy_answer *answer = state.answers;
-
-    HASH_CLEAR(hh, state.answers);
-    while (answer) {
-        struct policy_answer *next = answer->hh.next;
-
-        free(answer->key);
-        free(answer->label);
-        free(answer);
-        answer = next;
-    }
-    strlist_free(&state.customizable);
-    pairs_free(&state.mounts);
-    state = (struct label_state){ 0 };
-}
-
-void file_label_inherit_below(const char *dir)
-{
-    strlist_add_once(&inheriting_dirs, dir);
-}
-
-/* Returns the path of an open file, or NULL with errno set. The caller frees it. */
-static char *path_of(int fd)
-{
-    char link[32], path[PATH_MAX] = "";
-
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-    return readlink(link, path, sizeof(path) - 1) < 0 ? NULL : xstrdup(path);
-}
-
-/* Returns the absolute path without links, by which the policy knows a file. The caller frees it.
- */
-static char *real_path(int dir, const char *name, bool follow, struct error *err)
-{
-    char *base = *name == '/' ? xstrdup("") : dir == AT_FDCWD ? getcwd(NULL, 0) : path_of(dir);
-    char *whole, *real;
-
-    if (!base) {
-        error_format_errno(err, "cannot find the directory of %s", name);
-        return NULL;
-    }
-    whole = xasprintf("%s/%s", base, name);
-    real = path_in_root("", whole, follow, err);
-    if (real && !*real) {
-        free(real);
-        real = xstrdup("/");
-    }
-    free(whole);
-    free(base);
-    return real;
-}
-
-static char *parent_of(const char *real)
-{
-    size_t length = (size_t)(strrchr(real, '/') - real);
-
-    return xstrndup(real, length ? length : 1);
-}
-
-static bool inherits(const char *real)
-{
-    bool found = false;
-
-    for (size_t i = 0; !found && i < inheriting_dirs.count; i++) {
-        struct error unusable;
-        char *dir = real_path(AT_FDCWD, inheriting_dirs.items[i], true, &unusable);
-
-        found = dir && path_is_within(real, dir) && !text_equal(real, dir);
-        free(dir);
-    }
-    return found;
-}
-
-/* Returns the file's label, or NULL with errno set. The caller frees it. */
-static char *label_of(const char *real)
-{
-    char label[LONGEST_LABEL + 1] = "";
-
-    return lgetxattr(real, SELINUX_ATTRIBUTE, label, LONGEST_LABEL) < 0 ? NULL : xstrdup(label);
-}
-
-static struct policy_answer *answer_for(const char *real, mode_t type)
-{
-    char *key = xasprintf("%c%s", 'a' + (int)(type >> 12), real);
-    struct policy_answer *answer;
-
-    HASH_FIND_STR(state.answers, key, answer);
-    if (answer) {
-        free(key);
-        return answer;
-    }
-    answer = xcalloc(1, sizeof(*answer));
-    answer->key = key;
-    HASH_ADD_KEYPTR(hh, state.answers, key, strlen(key), answer);
-    return answer;
-}
-
-/* Returns the policy's label or "", or NULL on failure. If it has to ask, it asks about all
- * expected files of this type. */
-static const char *policy_label(const char *real, mode_t type, struct error *err)
-{
-    struct policy_answer *wanted = answer_for(real, type), *each;
-    struct strlist paths = { 0 }, labels = { 0 };
-    size_t next = 0;
-
-    if (wanted->label)
-        return wanted->label;
-    for (each = state.answers; each; each = each->hh.next)
-        if (!each->label && *each->key == *wanted->key)
-            strlist_add(&paths, each->key + 1);
-    if (selinux_match_paths(&paths, type, NULL, NULL, &labels, err) == 0)
-        for (each = state.answers; each; each = each->hh.next)
-            if (!each->label && *each->key == *wanted->key)
-                each->label = xstrdup(labels.items[next++]);
-    strlist_free(&paths);
-    strlist_free(&labels);
-    return wanted->label;
-}
-
-/* The directories count too, up to the first that exists. */
-static void expect(const char *real, mode_t type)
-{
-    char *parent;
-
-    if (!inherits(real))
-        (void)answer_for(real, type);
-    if (access(real, F_OK) == 0 || text_equal(real, "/"))
-        return;
-    parent = parent_of(real);
-    expect(parent, S_IFDIR);
-    free(parent);
-}
-
-void file_label_expect(const char *path, mode_t type)
-{
-    struct error shows_later;
-    char *real = file_labels_are_set() ? real_path(AT_FDCWD, path, false, &shows_later) : NULL;
-
-    if (real)
-        expect(real, type);
-    free(real);
-}
-
-/* Returns true if a label that differs from the policy's is the site's own choice. Where the policy
- * has only default_t, which no daemon may read, that holds for all but the types that a file gets
- * by accident. */
-static bool is_sites_choice(const char *label, const char *policy)
-{
-    static const char *const accidental[] = { "root_t", "etc_runtime_t", "unlabeled_t", "file_t" };
-    bool is = label && selinux_has_type(policy, "default_t");
-
-    for (size_t i = 0; i < ARRAY_LENGTH(accidental); i++)
-        is = is && !selinux_has_type(label, accidental[i]);
-    FOR_EACH (type, &state.customizable)
-        is = is || selinux_has_type(label, *type);
-    return is && !selinux_same_type(label, policy);
-}
-
-/* Like restorecon, this changes only the type. */
-static char *label_for_existing(const char *now, const char *policy)
-{
-    if (!*policy || is_sites_choice(now, policy))
-        return now ? xstrdup(now) : NULL;
-    return selinux_with_type_of(now, policy);
-}
-
-/* A new file shares the site's choice for its directory, unless the policy tells the two apart.
- * Without a rule it inherits, which a kernel that has loaded the policy does by itself. */
-static int label_for_new(const char *real, const char *policy, char **label, struct error *err)
-{
-    char *parent = parent_of(real), *inherited = label_of(parent);
-    const char *for_parent = "", *chosen;
-
-    if (*policy && is_sites_choice(inherited, policy))
-        for_parent = policy_label(parent, S_IFDIR, err);
-    if (*policy)
-        chosen = selinux_same_type(for_parent, policy) ? inherited : policy;
-    else
-        chosen = state.is_loaded ? NULL : inherited;
-    *label = chosen && for_parent ? xstrdup(chosen) : NULL;
-    free(inherited);
-    free(parent);
-    return for_parent ? 0 : -1;
-}
-
-static int choose(const char *real, mode_t type, char **label, struct error *err)
-{
-    const char *policy;
-    struct stat found;
-    char *now;
-
-    *label = NULL;
-    if (inherits(real))
-        return label_for_new(real, "", label, err);
-    expect(real, type);
-    if (!(policy = policy_label(real, type, err)))
-        return -1;
-    if (lstat(real, &found) < 0 || (found.st_mode & S_IFMT) != type)
-        return label_for_new(real, policy, label, err);
-    now = label_of(real);
-    *label = label_for_existing(now, policy);
-    free(now);
-    return 0;
-}
-
-static int choose_at(int dir, const char *name, mode_t type, char **label, struct error *err)
-{
-    char *real;
-    int result;
-
-    *label = NULL;
-    if (!file_labels_are_set())
-        return 0;
-    real = real_path(dir, name, false, err);
-    result = real ? choose(real, type, label, err) : -1;
-    free(real);
-    return result;
-}
-
-int file_label_choose(const char *path, mode_t type, char **label, struct error *err)
-{
-    return choose_at(AT_FDCWD, path, type, label, err);
-}
-
-int file_label_prepare(const char *path, mode_t type, struct error *err)
-{
-    char *label = NULL;
-    int result = !file_labels_are_set() || (type == S_IFDIR && access(path, F_OK) == 0)
-                     ? 0
-                     : file_label_choose(path, type, &label, err);
-
-    free(label);
-    return result;
-}
 
 /* Tells the kernel the label of the files that this thread creates from now on; "" ends that. */
 static int create_with(const char *label)
@@ -318,18 +31,18 @@ static int begin_creation(int dir, const char *final, mode_t type, char **label)
 {
     struct error unasked;
 
-    if (choose_at(dir, final, type, label, &unasked) < 0) {
+    if (label_choose_at(dir, final, type, label, &unasked) < 0) {
         errno = EIO;
         return -1;
     }
-    return *label && state.is_loaded ? create_with(*label) : 0;
+    return *label && label_policy_is_loaded() ? create_with(*label) : 0;
 }
 
 /* A kernel without a policy stores the label like any other attribute. */
 static int store_label(int dir, const char *name, int fd, const char *label)
 {
     struct error unfound;
-    char *real = fd < 0 ? real_path(dir, name, false, &unfound) : NULL;
+    char *real = fd < 0 ? label_real_path(dir, name, false, &unfound) : NULL;
     int result = fd >= 0 ? fsetxattr(fd, SELINUX_ATTRIBUTE, label, strlen(label) + 1, 0)
                  : real  ? lsetxattr(real, SELINUX_ATTRIBUTE, label, strlen(label) + 1, 0)
                          : -1;
@@ -343,7 +56,8 @@ static int end_creation(int result, int dir, const char *name, int fd, char *lab
 {
     int cause = errno;
 
-    if (label && (state.is_loaded ? create_with("") < 0
+    if (label &&
+        (label_policy_is_loaded() ? create_with("") < 0
                                   : result >= 0 && store_label(dir, name, fd, label) < 0)) {
         cause = errno;
         file_close(&fd);
@@ -389,42 +103,6 @@ int labelled_symlinkat(const char *link_text, int dir, const char *name, const c
     return end_creation(result < 0 ? -1 : symlinkat(link_text, dir, name), dir, name, -1, label);
 }
 
-static void read_mounts(void)
-{
-    FILE *list = setmntent("/proc/self/mounts", "re");
-    char text[4 * PATH_MAX];
-    struct mntent entry;
-
-    while (list && getmntent_r(list, &entry, text, sizeof(text)))
-        *APPEND(&state.mounts) =
-            (struct pair){ xstrdup(entry.mnt_dir),
-                           xstrdup(hasmntopt(&entry, "seclabel") ? "seclabel" : "") };
-    if (list)
-        (void)endmntent(list);
-}
-
-/* On a file system such as NFS, the kernel shows one label for all files, and takes no other. A
- * later mount covers an earlier one. */
-static bool stores_labels(const char *real)
-{
-    size_t longest = 0;
-    bool stores = true;
-
-    if (!state.is_loaded)
-        return lgetxattr(real, SELINUX_ATTRIBUTE, NULL, 0) >= 0 || errno != ENOTSUP;
-    if (!state.mounts.count)
-        read_mounts();
-    FOR_EACH (mount, &state.mounts) {
-        size_t length = strlen(mount->name);
-
-        if (length >= longest && (length == 1 || path_is_within(real, mount->name))) {
-            longest = length;
-            stores = *mount->value;
-        }
-    }
-    return stores;
-}
-
 int file_label_check(const char *path, struct wrong_label *wrong, struct error *err)
 {
     struct stat found;
@@ -434,12 +112,13 @@ int file_label_check(const char *path, struct wrong_label *wrong, struct error *
     if (!file_labels_are_set() || lstat(path, &found) < 0 ||
         (S_ISREG(found.st_mode) && found.st_nlink > 1))
         return 0;
-    wrong->path = real_path(AT_FDCWD, path, false, err);
-    if (!wrong->path || choose(wrong->path, found.st_mode & S_IFMT, &wrong->wanted, err) < 0) {
+    wrong->path = label_real_path(AT_FDCWD, path, false, err);
+    if (!wrong->path ||
+        label_choose(wrong->path, found.st_mode & S_IFMT, &wrong->wanted, err) < 0) {
         result = -1;
     } else if (wrong->wanted) {
-        wrong->now = label_of(wrong->path);
-        result = !selinux_same_type(wrong->now, wrong->wanted) && stores_labels(wrong->path);
+        wrong->now = label_read(wrong->path);
+        result = !selinux_same_type(wrong->now, wrong->wanted) && label_can_be_stored(wrong->path);
     }
     if (result <= 0)
         wrong_label_free(wrong);
@@ -458,15 +137,15 @@ void wrong_label_free(struct wrong_label *wrong)
 int file_label_set(const char *path, const char *label, struct error *err)
 {
     int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC), result = 0;
-    char *opened = fd < 0 ? NULL : path_of(fd), *link = xasprintf("/proc/self/fd/%d", fd);
+    char *opened = fd < 0 ? NULL : label_path_of_fd(fd);
 
     if (opened && !text_equal(opened, path))
         result = error_set(err, ERR_REFUSED, "%s has moved", path);
-    else if (!opened || setxattr(link, SELINUX_ATTRIBUTE, label, strlen(label) + 1, 0) < 0)
+    else if (!opened ||
+             setxattr(fd_path(fd).text, SELINUX_ATTRIBUTE, label, strlen(label) + 1, 0) < 0)
         result = error_errno(err, "cannot give %s the SELinux label %s", path, label);
     file_close(&fd);
     free(opened);
-    free(link);
     return result;
 }
 
@@ -493,7 +172,7 @@ static int label_entry(const FTSENT *entry, dev_t device, const char *label, str
     if (entry->fts_info == FTS_DP || entry->fts_info == FTS_NS ||
         (entry->fts_info == FTS_D && entry->fts_statp->st_dev != device))
         return 0;
-    now = label_of(entry->fts_path);
+    now = label_read(entry->fts_path);
     is_right = selinux_same_type(now, label);
     free(now);
     if (is_right ||
@@ -523,9 +202,10 @@ int file_label_tree(const char *dir, const char *final, struct error *err)
 
     if (!file_labels_are_set())
         return 0;
-    if ((top = real_path(AT_FDCWD, dir, true, err)) &&
-        (real = real_path(AT_FDCWD, final, true, err)) && choose(real, S_IFDIR, &label, err) == 0)
-        result = label && stores_labels(top) ? label_all(top, label, err) : 0;
+    if ((top = label_real_path(AT_FDCWD, dir, true, err)) &&
+        (real = label_real_path(AT_FDCWD, final, true, err)) &&
+        label_choose(real, S_IFDIR, &label, err) == 0)
+        result = label && label_can_be_stored(top) ? label_all(top, label, err) : 0;
     free(label);
     free(real);
     free(top);

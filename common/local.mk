@@ -21,6 +21,7 @@ libcommon_a_SOURCES = \
 	common/fd_path.h \
 	common/file.c common/file.h \
 	common/file_label.c common/file_label.h \
+	common/label_policy.c common/label_policy.h \
 	common/hash.h \
 	common/json.c common/json.h \
 	common/json_members.c common/json_members.h \
@@ -37,13 +38,14 @@ libcommon_a_SOURCES = \
 	common/network_fs.c common/network_fs.h \
 	common/path_in_root.c common/path_in_root.h \
 	common/pool.c common/pool.h \
+	common/process_tree.c common/process_tree.h \
 	common/selinux.c common/selinux.h \
 	common/settings_file.c common/settings_file.h \
 	common/shebang.c common/shebang.h \
 	common/spool.c common/spool.h \
 	common/state_file.c common/state_file.h \
 	common/strlist.c common/strlist.h \
-	common/subprocess.c common/subprocess.h \
+	common/subprocess.c common/subprocess.h common/subprocess_internal.h common/subprocess_start.c \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h \
 	common/tpm/tpm.c common/tpm/tpm.h \

@@ -113,7 +113,8 @@ libengine_a_SOURCES = \
 	engine/installed.c engine/installed.h \
 	engine/job/environment.c engine/job/environment.h \
 	engine/job/job_addresses.c engine/job/job_addresses.h \
-	engine/job/job_builder.c engine/job/job_builder.h \
+	engine/job/job_builder.c engine/job/job_builder.h engine/job/job_builder_state.h \
+	engine/job/job_inspect.c engine/job/job_inspect.h \
 	engine/job/job_inputs.c engine/job/job_inputs.h \
 	engine/job/mypostscript.c engine/job/mypostscript.h \
 	engine/job/mypostscript_values.c \

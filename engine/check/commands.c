@@ -16,7 +16,7 @@
 #include "engine/check/check.h"
 #include "engine/hosts/hostsfile.h"
 #include "engine/image/image.h"
-#include "engine/job/job_builder.h"
+#include "engine/job/job_inspect.h"
 
 #define OUT_OF_DATE "out-of-date"
 

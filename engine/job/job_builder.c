@@ -5,17 +5,10 @@
 #include "common/nic/column.h"
 #include "common/text.h"
 #include "common/wire/boot_notify.h"
-#include "engine/filesync/script_dir.h"
-#include "engine/filesync/sync_plan.h"
 #include "engine/install_dir.h"
-#include "engine/job/environment.h"
-#include "engine/job/job_addresses.h"
-#include "engine/job/job_inputs.h"
-#include "engine/job/mypostscript.h"
+#include "engine/job/job_builder_state.h"
 #include "engine/job/script_list.h"
 #include "engine/job/variables.h"
-
-enum { MOST_INSPECTED_LINES = 10 }; /* limits a synclist's errors, which repeat per node */
 
 /* The variables that a site's script gets under xCAT from its wrapper and its SSH session. */
 static const struct {
@@ -33,46 +26,6 @@ static const struct {
     { "SHELL", "/bin/bash" },
     { "USEOPENSSLFORXCAT", "1" },
     { "USER", "root" },
-};
-
-struct job_node {
-    struct pairs variables;
-    struct strlist cells; /* the values that the site's template takes from tables */
-    char *list;
-    size_t postboot_index; /* the offset in "list" of what later boots run */
-    enum job_script_lists lists;
-    struct sync_plan *sync_plan; /* NULL if the node gets no files */
-    bool has_custom_scripts;
-};
-
-struct job_builder {
-    struct job_spec request; /* its pointers are valid only during job_builder_create() */
-    bool has_own_list, has_unknown_names;
-    bool isolates_faults; /* an error in a node's scripts or files fails only that node */
-    struct environment_size shared_size; /* the size of "variables" */
-    /* The last list that was checked, and the result. Most nodes have the same list. */
-    char *last_list;
-    struct list_facts {
-        bool has_site_scripts;
-        unsigned inputs; /* The list's built-ins need these. */
-    } last_facts;
-    struct targets targets;
-    struct job_node *entries; /* one for each node */
-    struct pairs variables;
-    struct mypostscript template;
-    struct error template_fault; /* It has a kind if the template cannot be read. */
-    struct strlist config_servers;
-    struct job_addresses addresses;
-    struct job_inputs *inputs;
-    struct script_dir *script_dir;
-    struct {
-        struct named_sync_plan {
-            char *lists, *environvar;
-            struct sync_plan *sync_plan;
-            struct error fault; /* why "sync_plan" is NULL */
-        } * items;
-        size_t count;
-    } sync_plans;
 };
 
 static void add_default_env(const struct job_builder *builder, struct job *job)
@@ -134,8 +87,8 @@ static int check_arguments(const struct job *job, struct error *err)
 }
 
 /* Resolves and validates a node's scripts, and describes them in builder->last_facts. */
-static int check_scripts(struct job_builder *builder, size_t node, struct file_scanner *scanner,
-                         struct error *err)
+int job_builder_check_scripts(struct job_builder *builder, size_t node,
+                              struct file_scanner *scanner, struct error *err)
 {
     const struct job_node *entry = &builder->entries[node];
     struct task_names unresolved = { 0 };
@@ -160,8 +113,8 @@ static int check_scripts(struct job_builder *builder, size_t node, struct file_s
     return result;
 }
 
-static int check_environment(const struct job_builder *builder, const struct job_node *entry,
-                             struct error *err)
+int job_builder_check_environment(const struct job_builder *builder, const struct job_node *entry,
+                                  struct error *err)
 {
     struct environment_size size = builder->shared_size;
 
@@ -171,8 +124,8 @@ static int check_environment(const struct job_builder *builder, const struct job
 
 /* Resolves the node's niccustomscripts. A NIC whose script is unusable is recorded as a conflict,
  * so the node leaves it alone. A malformed attribute is reported later, by the node. */
-static void check_custom_scripts(struct job_builder *builder, size_t node,
-                                 struct file_scanner *scanner)
+void job_builder_check_custom_scripts(struct job_builder *builder, size_t node,
+                                      struct file_scanner *scanner)
 {
     struct job_node *entry = &builder->entries[node];
     struct nic_column cells;
@@ -236,8 +189,8 @@ static const struct row *image_of(struct job_builder *builder, struct db *db, si
     return row;
 }
 
-static int read_files(struct job_builder *builder, struct db *db, size_t node,
-                      struct file_scanner *scanner, struct error *err)
+int job_builder_read_files(struct job_builder *builder, struct db *db, size_t node,
+                           struct file_scanner *scanner, struct error *err)
 {
     struct job_node *entry = &builder->entries[node];
     const struct row *image = image_of(builder, db, node);
@@ -269,7 +222,7 @@ static int read_files(struct job_builder *builder, struct db *db, size_t node,
 
 /* Reads a node's variables and script lists. An error is stored in its target, and fails only that
  * node. */
-static void read_definition(struct job_builder *builder, struct db *db, size_t index)
+void job_builder_read_definition(struct job_builder *builder, struct db *db, size_t index)
 {
     const struct job_spec *request = &builder->request;
     struct target *target = &builder->targets.items[index];
@@ -304,17 +257,18 @@ static int read_entry(struct job_builder *builder, struct db *db, size_t index,
     bool syncs = builder->request.files;
     struct error fault;
 
-    read_definition(builder, db, index);
+    job_builder_read_definition(builder, db, index);
     if (!target->fault && entry->list) {
-        check_custom_scripts(builder, index, scanner);
-        if (check_scripts(builder, index, scanner, err) < 0)
+        job_builder_check_custom_scripts(builder, index, scanner);
+        if (job_builder_check_scripts(builder, index, scanner, err) < 0)
             return -1;
-        if (builder->last_facts.has_site_scripts && check_environment(builder, entry, &fault) < 0)
+        if (builder->last_facts.has_site_scripts &&
+            job_builder_check_environment(builder, entry, &fault) < 0)
             target->fault = xstrdup(fault.text);
         syncs = syncs || (builder->last_facts.inputs & INPUT_SYNCED_FILES &&
                           (builder->has_own_list || builder->request.at_boot));
     }
-    return syncs && !target->fault ? read_files(builder, db, index, scanner, err) : 0;
+    return syncs && !target->fault ? job_builder_read_files(builder, db, index, scanner, err) : 0;
 }
 
 static void read_template(struct job_builder *builder, struct db *db)
@@ -327,9 +281,9 @@ static void read_template(struct job_builder *builder, struct db *db)
         variables_of_table(db, table_named(*table), &builder->variables);
 }
 
-static struct job_builder *job_builder_begin(const struct settings *settings,
-                                             const struct job_spec *request, struct db *db,
-                                             struct error *err)
+struct job_builder *job_builder_begin(const struct settings *settings,
+                                      const struct job_spec *request, struct db *db,
+                                      struct error *err)
 {
     struct job_builder *builder = xcalloc(1, sizeof(*builder));
 
@@ -416,94 +370,6 @@ struct job_builder *job_builder_create(const struct settings *settings,
 bool job_builder_has_unknown_names(const struct job_builder *builder)
 {
     return builder->has_unknown_names;
-}
-
-static void report_input_faults(struct job_builder *builder, size_t index, enum inspected_part part,
-                                unsigned wanted, const struct job_inspector *inspector)
-{
-    const char *fault = job_inputs_fault(
-        builder->inputs, pairs_get(&builder->entries[index].variables, "PROVMETHOD"), wanted);
-
-    if (fault)
-        inspector->fault(inspector->context, builder->targets.nodes.items[index], part, fault);
-}
-
-static void inspect_scripts(struct job_builder *builder, size_t index, struct file_scanner *scanner,
-                            const struct job_inspector *inspector)
-{
-    const char *node = builder->targets.nodes.items[index];
-    struct error fault;
-
-    check_custom_scripts(builder, index, scanner);
-    FOR_EACH (conflict, &builder->targets.items[index].conflicts)
-        inspector->fault(inspector->context, node, INSPECTED_DEFINITION, conflict->value);
-    if (check_scripts(builder, index, scanner, &fault) < 0)
-        inspector->fault(inspector->context, node, INSPECTED_SCRIPTS, fault.text);
-    if (check_environment(builder, &builder->entries[index], &fault) < 0)
-        inspector->fault(inspector->context, node, INSPECTED_VARIABLES, fault.text);
-    report_input_faults(builder, index, INSPECTED_KEYS,
-                        builder->last_facts.inputs & (INPUT_AUTHORIZED_KEYS | INPUT_HOST_KEYS),
-                        inspector);
-}
-
-static void inspect_files(struct job_builder *builder, struct db *db, size_t index,
-                          struct file_scanner *scanner, const struct job_inspector *inspector)
-{
-    const char *node = builder->targets.nodes.items[index];
-    const struct job_node *entry = &builder->entries[index];
-    struct fileset *fileset = NULL;
-    struct error fault;
-
-    if (read_files(builder, db, index, scanner, &fault) < 0 ||
-        (entry->sync_plan && !(fileset = sync_plan_fileset(entry->sync_plan, node, &fault))))
-        inspector->fault(inspector->context, node, INSPECTED_FILES, fault.text);
-    if (entry->sync_plan) {
-        const struct strlist *lines = sync_plan_unknown_names(entry->sync_plan);
-
-        for (size_t i = 0; i < lines->count && i < MOST_INSPECTED_LINES; i++)
-            inspector->fault(inspector->context, node, INSPECTED_FILES, lines->items[i]);
-    }
-    if (builder->targets.items[index].fault)
-        inspector->fault(inspector->context, node, INSPECTED_IMAGE,
-                         builder->targets.items[index].fault);
-    fileset_unref(fileset);
-}
-
-int job_builder_inspect(const struct settings *settings, struct db *db, const struct strlist *nodes,
-                        const struct job_inspector *inspector, struct strlist *notes,
-                        struct error *err)
-{
-    struct job_spec request = { .nodes = { .among = nodes, .excluded_too = true },
-                                .scripts = true };
-    struct job_builder *builder = job_builder_begin(settings, &request, db, err);
-    struct strlist about_scripts = { 0 };
-    struct file_scanner scanner;
-
-    if (!builder)
-        return -1;
-    builder->isolates_faults = true;
-    file_scanner_init(&scanner, settings->state_dir, notes);
-    for (size_t i = 0; i < builder->targets.nodes.count; i++) {
-        struct job_node *entry = &builder->entries[i];
-
-        read_definition(builder, db, i);
-        if (builder->targets.items[i].fault) {
-            inspector->fault(inspector->context, builder->targets.nodes.items[i],
-                             INSPECTED_DEFINITION, builder->targets.items[i].fault);
-        } else {
-            scanner.notes = &about_scripts;
-            inspect_scripts(builder, i, &scanner, inspector);
-            scanner.notes = notes;
-            inspect_files(builder, db, i, &scanner, inspector);
-            report_input_faults(builder, i, INSPECTED_PACKAGES, INPUT_OS_PACKAGES, inspector);
-            report_input_faults(builder, i, INSPECTED_PACKAGES, INPUT_OTHER_PACKAGES, inspector);
-        }
-        pairs_free(&entry->variables);
-    }
-    strlist_free(&about_scripts);
-    file_scanner_free(&scanner);
-    job_builder_free(builder);
-    return db_status(db, err);
 }
 
 void job_builder_free(struct job_builder *builder)

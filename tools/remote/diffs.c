@@ -7,6 +7,7 @@
 
 #include "common/base64.h"
 #include "common/content/digest.h"
+#include "common/fd_path.h"
 #include "common/file.h"
 #include "common/subprocess.h"
 #include "common/text.h"
@@ -87,9 +88,10 @@ static char *run_diff(const struct buffer versions[2])
     struct buffer output = { 0 };
     const char *first = NULL;
     bool is_ready = true;
-    char names[2][32], *hunks = NULL;
+    const struct fd_path names[2] = { fd_path(fds[0]), fd_path(fds[1]) };
+    char *hunks = NULL;
     const struct subprocess_options options = {
-        .argv = (const char *[]){ "diff", "-a", "-u", names[0], names[1], NULL },
+        .argv = (const char *[]){ "diff", "-a", "-u", names[0].text, names[1].text, NULL },
         .empty_environment = true,
         .errors = { .kind = SUBPROCESS_NULL },
         .seconds = DIFF_SECONDS,
@@ -97,11 +99,9 @@ static char *run_diff(const struct buffer versions[2])
     struct error shown_as_failed;
     int status;
 
-    for (int i = 0; i < 2; i++) {
-        snprintf(names[i], sizeof(names[i]), "/proc/self/fd/%d", fds[i]);
+    for (int i = 0; i < 2; i++)
         is_ready = is_ready && fds[i] >= 0 &&
                    file_write_all(fds[i], versions[i].data, versions[i].length) == 0;
-    }
     status = is_ready ? subprocess_run(&options, &output, &shown_as_failed) : -1;
     if (status == 1)
         first = strstr(buffer_text(&output), "\n@@");

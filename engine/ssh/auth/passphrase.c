@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/fd_path.h"
 #include "common/file.h"
 #include "common/subprocess.h"
 #include "common/text.h"
@@ -71,7 +72,6 @@ static int take_off_passphrase(const char *path, const char *copy, struct error 
 struct private_key *private_key_unlock(const char *path, int *copy, struct error *err)
 {
     struct private_key *key = NULL;
-    char copy_path[32];
     int fd;
 
     if (!can_ask()) {
@@ -81,12 +81,11 @@ struct private_key *private_key_unlock(const char *path, int *copy, struct error
     fd = copy_to_memory(path, err);
     if (fd < 0)
         return NULL;
-    snprintf(copy_path, sizeof(copy_path), "/proc/self/fd/%d", fd);
-    if (take_off_passphrase(path, copy_path, err) == 0) {
+    if (take_off_passphrase(path, fd_path(fd).text, err) == 0) {
         if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
             error_format_errno(err, "cannot keep its copy private");
         else
-            key = private_key_load(copy_path, err);
+            key = private_key_load(fd_path(fd).text, err);
         if (!key)
             error_prefix(err, "%s", path);
     }
