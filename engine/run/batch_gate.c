@@ -7,6 +7,11 @@
 
 enum { GATE_SECONDS = 3600, KEPT_OUTPUT = 1 << 20, LONGEST_NAME = 32 };
 
+bool batch_gate_is_caller(void)
+{
+    return getenv("RAILYARD_BATCH") && getenv("RAILYARD_RUN");
+}
+
 int batch_gate_check_size(size_t bytes, struct error *err)
 {
     if (bytes + LONGEST_NAME > ENVIRONMENT_LONGEST_WORD)

@@ -17,6 +17,9 @@ struct gate_input {
     struct strlist succeeded, others;
 };
 
+/* True if a gate has started this process. */
+bool batch_gate_is_caller(void);
+
 /* Fails if so many bytes of node names would not fit the command's environment. */
 int batch_gate_check_size(size_t bytes, struct error *err);
 

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "db/runs/runs.h"
+#include "engine/run/batch_gate.h"
 #include "engine/run/drift_verdicts.h"
 
 enum {
@@ -158,7 +159,8 @@ struct recorder *recorder_create(const struct settings *settings, const struct r
         .command_line = info->command_line ? xstrdup(info->command_line) : NULL,
         .request = run_request_copy(&info->request),
         .dry = info->dry,
-        .is_owed = !info->dry && !info->is_of_server,
+        /* --retry must find the rollout, whose gate it repeats, and not the gate's own run. */
+        .is_owed = !info->dry && !info->is_of_server && !batch_gate_is_caller(),
         .spared = info->spared,
         .ungated = info->ungated,
         .undone = info->undone,

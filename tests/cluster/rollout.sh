@@ -247,6 +247,16 @@ test_another_run_that_the_gate_rejects_opens_no_gate() {
     contains "$(railyard runs --owed)" '(owed by n2)'
 }
 
+test_a_retry_takes_up_the_rollout_and_not_the_run_of_its_gate() {
+    postscript health <<<'[[ $HEALTHY ]]'
+    fails updatenode n1,n2 step --batch 1 --gate 'updatenode "$RAILYARD_NODES" health'
+    chdef -t site healthy=1 bad=n3
+    succeeds updatenode --retry --json
+    equal "$(results) $(railyard runs --owed)" 'n1 unchanged,n2 changed '
+    fails updatenode n2-n4 step --batch 2 --gate true
+    contains "$(railyard status n2)" 'changed, not finished'
+}
+
 test_a_gate_that_prints_much_does_not_fill_the_memory() {
     succeeds timeout 60 xdsh n1 --gate 'head -c 3000000 /dev/zero
         while [ "$(stat -Lc %s /proc/$$/fd/1)" -gt 2000000 ]; do sleep 0.1; done' true

@@ -16,6 +16,7 @@
 #include "tools/boot/status_proofs.h"
 #include "tools/cli/command.h"
 #include "tools/output/json.h"
+#include "tools/output/results.h"
 #include "tools/output/terminal.h"
 #include "tools/output/timestamp.h"
 
@@ -102,6 +103,8 @@ static char *describe(const struct node_health *node)
     buffer_printf(&text, "\t%s", node->run_result ? node->run_result : "-");
     if (node->owed_run && node->owed_run != node->run)
         buffer_printf(&text, ", owes run %lld", node->owed_run);
+    else if (node->owed_run && result_is_success(node->run_result))
+        buffer_add_text(&text, ", not finished");
     buffer_add_text(&text, node->drift.count ? ", drifted\t" : "\t");
     FOR_EACH (rail, &node->rails) {
         buffer_add_text(&text, rail == node->rails.items ? "" : ", ");
