@@ -51,7 +51,7 @@ stop_slurm() {
     for node in "${!sshd_of[@]}"; do
         touch "$(root_of "$node")/tmp/job.end"
         stop_slurmd "$node"
-        rm -rf "$(root_of "$node")/tmp/spool"
+        rm -rf "$(root_of "$node")"/tmp/{spool,job.began}
     done
 }
 
