@@ -173,8 +173,8 @@ static void choose_work(struct retry *retry, const struct run_work *given,
                 retry->owed = work;
 }
 
-/* A retry never repeats work that has succeeded on a node. Different work is a correction, and goes
- * to a node that the gate has rejected, but not to one that the gate has yet to test. */
+/* A node that owes only the gate does not get the same work again. Different work is a correction,
+ * and goes to a node that the gate has rejected, but not to one that the gate has yet to test. */
 static void take_node(struct retry *retry, const struct run_work *given, const char *node)
 {
     const struct owed_work *owed = retry->owed;

@@ -1,18 +1,14 @@
 /* Runs the gate after each wave of a rollout, and applies its verdict to the wave's nodes. */
-#include "db/noderange/noderange.h"
+#include "engine/node_buckets.h"
 #include "engine/run/rollout_state.h"
 
-/* Warns with "RANGE: TEXT" if there are any nodes, and frees the list. */
-static void warn_of_nodes(const struct rollout_state *state, struct strlist *nodes,
-                          const char *text)
+/* Frees the buckets. */
+static void warn_of_buckets(const struct rollout_state *state, struct node_bucket **buckets)
 {
-    char *range = noderange_fold(nodes), *line = xasprintf("%s: %s", range, text);
+    struct strlist lines = { 0 };
 
-    if (nodes->count)
-        rollout_warn(state, line);
-    free(line);
-    free(range);
-    strlist_free(nodes);
+    node_buckets_list(buckets, &lines);
+    rollout_warn_of_all(state, &lines);
 }
 
 /* A wave in which no node has succeeded leaves the gate nothing to test. */
@@ -58,17 +54,17 @@ static void pass(struct rollout_state *state, const size_t *nodes, size_t count)
 static void reject(struct rollout_state *state, const size_t *nodes, size_t count,
                    const struct error *verdict)
 {
-    struct strlist rejected = { 0 };
+    struct node_bucket *rejected = NULL;
     struct error why;
 
     error_named(&why, ERR_REFUSED, FAIL_GATE, "the work is done, but %s", verdict->text);
     for (size_t i = 0; i < count; i++) {
         if (!state->nodes[nodes[i]].owes_gate)
             continue;
-        strlist_add(&rejected, state->rollout->targets->nodes.items[nodes[i]]);
+        node_buckets_add(&rejected, why.text, state->rollout->targets->nodes.items[nodes[i]]);
         rollout_overrule(state, nodes[i], &why);
     }
-    warn_of_nodes(state, &rejected, why.text);
+    warn_of_buckets(state, &rejected);
 }
 
 static enum schedule_answer await_verdict(struct rollout_state *state, const size_t *nodes,
@@ -111,11 +107,12 @@ void rollout_gate_interrupt(struct rollout_state *state)
         rollout_warn(state, stuck.text);
 }
 
+/* A node that an earlier gate has rejected fails again if this run's gate has given no verdict. */
 static void uphold_rejections(struct rollout_state *state)
 {
     const struct strlist *names = &state->rollout->targets->nodes,
                          *rejected = state->rollout->rejected;
-    struct strlist upheld = { 0 };
+    struct node_bucket *upheld = NULL;
     struct error why;
 
     error_named(
@@ -125,16 +122,16 @@ static void uphold_rejections(struct rollout_state *state)
         if (!state->nodes[i].owes_gate || state->nodes[i].outcome >= OUTCOME_FAILED ||
             !strlist_sorted_has(rejected, names->items[i]))
             continue;
-        strlist_add(&upheld, names->items[i]);
+        node_buckets_add(&upheld, why.text, names->items[i]);
         rollout_overrule(state, i, &why);
     }
-    warn_of_nodes(state, &upheld, why.text);
+    warn_of_buckets(state, &upheld);
 }
 
 int rollout_gate_finish(struct rollout_state *state, struct error *err)
 {
     const struct strlist *names = &state->rollout->targets->nodes;
-    struct strlist untested = { 0 };
+    struct node_bucket *untested = NULL;
     bool have_all_succeeded = true;
     int result = 0;
 
@@ -143,15 +140,17 @@ int rollout_gate_finish(struct rollout_state *state, struct error *err)
         if (state->nodes[i].outcome >= OUTCOME_FAILED)
             have_all_succeeded = false;
         else if (state->nodes[i].owes_gate)
-            strlist_add(&untested, names->items[i]);
+            node_buckets_add(
+                &untested,
+                "the work is done, but the gate has not tested it; --retry starts with the gate",
+                names->items[i]);
     }
     if (state->gate_fault.kind) {
         *err = state->gate_fault;
         result = -1;
-    } else if (untested.count && have_all_succeeded) {
+    } else if (untested && have_all_succeeded) {
         result = error_set(err, ERR_REFUSED, "the run was interrupted before its last gate ended");
     }
-    warn_of_nodes(state, &untested,
-                  "the work is done, but the gate has not tested it; --retry starts with the gate");
+    warn_of_buckets(state, &untested);
     return result;
 }
